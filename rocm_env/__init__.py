@@ -1,0 +1,3 @@
+"""Build unmodified CUDA extensions for ROCm."""
+
+__version__ = "0.1.0"

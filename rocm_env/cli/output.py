@@ -1,0 +1,24 @@
+"""Printing that all commands share."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Mapping
+
+from rocm_env.core.errors import RocmEnvError
+from rocm_env.core.process import without_secrets
+
+SCHEMA = 1
+
+
+def print_json(fields: Mapping[str, object]) -> None:
+    print(without_secrets(json.dumps({"schema": SCHEMA, **fields}, indent=2, default=str)))
+
+
+def print_note(text: str) -> None:
+    print(without_secrets(text), file=sys.stderr, flush=True)
+
+
+def print_error(error: RocmEnvError) -> None:
+    print_note(f"error: {error}")

@@ -1,0 +1,1 @@
+"""Errors, settings, running programs and atomic files. Standard library only."""

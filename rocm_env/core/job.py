@@ -1,0 +1,37 @@
+"""What `rocm-env` tells a recipe's build and test steps, through rattler-build's isolation."""
+
+from __future__ import annotations
+
+import json
+import os
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from rocm_env.core.files import write_json
+
+JOB_VARIABLE = "ROCM_ENV_JOB"
+
+# The folder in which the build step leaves manifest.json and ir/ for the test step. Recipes list it
+# among their test files, so it travels in the package's metadata and is never installed.
+HANDOVER_FOLDER = "rocm-env-build"
+
+
+@dataclass(frozen=True)
+class Job:
+    """The defaults serve a recipe that is run by rattler-build alone."""
+
+    cache: str = ""
+    report: str = ""  # where the step writes its outcome as JSON, on failure too
+    plain: bool = False
+    runner: str = "auto"
+    sdk_root: str = ""  # an SDK outside the conda prefix
+    torch_python: str = ""  # a Python outside the conda prefix, whose torch is to be used
+    environment: dict[str, str] = field(default_factory=dict)
+
+    def save(self, path: Path) -> None:
+        write_json(path, asdict(self))
+
+    @classmethod
+    def current(cls) -> Job:
+        path = os.environ.get(JOB_VARIABLE)
+        return cls(**json.loads(Path(path).read_bytes())) if path else cls()

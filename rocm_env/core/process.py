@@ -1,0 +1,50 @@
+"""Runs other programs."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+import subprocess
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from rocm_env.core.errors import RocmEnvError
+
+Command = Sequence[str | Path]
+
+_CREDENTIALS = re.compile(r"(?<=://)[^/@\s]+(?=@)|(?<=/t/)[\w-]{8,}(?=/)|(?<=[?&]token=)[^&\s]+")
+
+
+def without_secrets(text: str) -> str:
+    """Mask the passwords and tokens in any address that the text holds."""
+    return _CREDENTIALS.sub("***", text)
+
+
+def pasteable(command: Command) -> str:
+    return without_secrets(shlex.join(map(os.fspath, command)))
+
+
+def capture(
+    command: Command,
+    *,
+    error: type[RocmEnvError] = RocmEnvError,
+    cwd: Path | None = None,
+    env: Mapping[str, str] | None = None,
+    stdin: str = "",
+    timeout: float | None = None,
+) -> str:
+    """Return a program's standard output. Any failure is raised as `error`, with what the program said."""
+    try:
+        done = subprocess.run(
+            command, cwd=cwd, env=env, input=stdin, timeout=timeout, capture_output=True,
+            encoding="utf-8", errors="replace", check=False,
+        )  # fmt: skip
+    except OSError as cause:
+        raise error(f"Cannot run {command[0]}: {cause.strerror}.") from None
+    except subprocess.TimeoutExpired:
+        raise error(f"{pasteable(command)} did not end within {timeout:g} s.") from None
+    if done.returncode:
+        said = without_secrets((done.stderr or done.stdout).strip()[-4000:])
+        raise error(f"{Path(command[0]).name} failed with status {done.returncode}:\n{said}")
+    return done.stdout
