@@ -1,0 +1,6 @@
+"""Finds and describes a ROCm SDK. Nothing here imports from an SDK, runs its programs or writes a file."""
+
+from rocm_env.sdk.description import Sdk
+from rocm_env.sdk.resolve import Resolution, find_sdk, resolve_sdk
+
+__all__ = ["Resolution", "Sdk", "find_sdk", "resolve_sdk"]
