@@ -53,7 +53,9 @@ def resolve_sdk(
     found = tuple(candidates(root, inspect_python(python, environ), environ))
     position = next((index for index, each in enumerate(found) if each.named or not each.fault), len(found))
     # One warning for each devel wheel, though it may be reached through the Python and through PATH.
-    passed_over = {each.root.resolve(): each.warning for each in found[:position] if each.root and each.warning}
+    passed_over = {
+        each.root.resolve(): each.warning for each in found[:position] if each.root and each.warning
+    }
     ignored = [
         f"{each.source} points at no usable ROCm SDK: {each.root} {each.fault}."
         for each in found[position + 1 :]

@@ -110,7 +110,7 @@ def _with_visibility(gpus: Sequence[Gpu], environ: Mapping[str, str]) -> list[Gp
 
 def _tool_output(command: list[str], environ: Mapping[str, str]) -> str:
     roots = [environ[name] for name in ("ROCM_HOME", "ROCM_PATH", "HIP_PATH") if environ.get(name)]
-    folders = [os.path.join(root, "bin") for root in (*roots, system_root(environ) / "opt/rocm")]
+    folders = [os.path.join(root, "bin") for root in (*roots, str(system_root(environ) / "opt/rocm"))]
     program = shutil.which(command[0], path=os.pathsep.join([environ.get("PATH", ""), *folders]))
     if not program:
         return ""

@@ -77,7 +77,9 @@ def _leading_name(words: list[str]) -> tuple[int, str]:
 def _targets_named(name: str, typed: str) -> list[Target]:
     base, *features = name.lower().split(":")
     base = base.replace("_", "-")
-    if family := _FAMILY_SPELLINGS.get(base) or _FAMILY_SPELLINGS.get(f"{base}-all" if "x" in base[3:] else ""):
+    if family := _FAMILY_SPELLINGS.get(base) or _FAMILY_SPELLINGS.get(
+        f"{base}-all" if "x" in base[3:] else ""
+    ):
         if features:
             raise InputError(f"The family {family} takes no features.", "Put them on a single processor.")
         return [_family(each) for each in GROUPS.get(family, [family])]
