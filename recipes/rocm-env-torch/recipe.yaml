@@ -1,0 +1,42 @@
+package:
+  name: rocm-env-torch
+  version: ${{ pytorch }}
+
+source:
+  - path: ../../rocm_env/core
+    target_directory: rocm_env/core
+  - path: ../../rocm_env/bootstrap
+    target_directory: rocm_env/bootstrap
+
+build:
+  number: 0
+  string: cpu_h${{ hash }}_0
+  variant:
+    use_keys: [rocm_env_inputs]
+  script:
+    # torch's hipify can allocate without end on input that it misreads.
+    - ulimit -v 4000000
+    - timeout 600 "$BUILD_PREFIX/bin/python" -B -m rocm_env.bootstrap.torch "$PREFIX"
+    - cp "$BUILD_PREFIX"/lib/python${{ headers_python }}/LICENSE.txt LICENSE.python
+    - find "$BUILD_PREFIX"/lib/python${{ headers_python }}/site-packages/torch-*-info -maxdepth 2 -name LICENSE -exec cp {} LICENSE.torch \;
+  dynamic_linking:
+    binary_relocation: false
+  prefix_detection:
+    ignore: true
+
+requirements:
+  build:
+    - python ${{ headers_python }}.*
+    - pytorch ${{ pytorch }}.* cpu*
+    - lld ==22.1.0
+    - llvm-tools ==22.1.0
+  run:
+    - pytorch ${{ pytorch }}.* cpu*
+
+about:
+  summary: The headers and link stubs of a ROCm torch, made from CPU torch. For building only
+  license: BSD-3-Clause AND MIT AND Python-2.0
+  license_file: LICENSE.*
+
+extra:
+  rocm-env-role: support
