@@ -48,7 +48,7 @@ def _copy_cmake_files(usr: Path, root: Path) -> None:
 
 
 def _link_tools(prefix: Path, root: Path, llvm_major: str) -> None:
-    tools = {name: f"clang-{llvm_major}" for name in ("clang", "clang++", "amdclang", "amdclang++")}
+    tools = dict.fromkeys(("clang", "clang++", "amdclang", "amdclang++"), f"clang-{llvm_major}")
     tools |= {name: name for name in ("lld", "ld.lld", "clang-offload-bundler", "opt", "llc")}
     tools |= {path.name: path.name for path in (prefix / "bin").glob("llvm-*") if not path.name[-1].isdigit()}
     folder = root / "lib/llvm/bin"

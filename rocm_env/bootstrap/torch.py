@@ -62,7 +62,9 @@ def make_torch(prefix: Path) -> None:
     include = root / "include"
     shutil.copytree(_torch_folder() / "include", include)
     with tempfile.TemporaryDirectory(dir=root) as scratch:
-        places = {name: Path(scratch, at) for name, at in SOURCE_PLACES.items() if (installed / name).exists()}
+        places = {
+            name: Path(scratch, at) for name, at in SOURCE_PLACES.items() if (installed / name).exists()
+        }
         for name, place in places.items():
             shutil.copytree(installed / name, place)
         _hipify(Path(scratch))

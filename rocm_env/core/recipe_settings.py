@@ -21,7 +21,9 @@ def read_recipe_table(folder: Path, name: str) -> dict[str, Any]:
     document = read_toml(path)
     if (version := document.pop("format", None)) != FORMAT:
         raise InputError(
-            f"{path} has no format line." if version is None else f"{path} has the unknown format {version!r}.",
+            f"{path} has no format line."
+            if version is None
+            else f"{path} has the unknown format {version!r}.",
             f"This rocm-env reads files that begin with `format = {FORMAT}`.",
         )
     for key, value in document.items():

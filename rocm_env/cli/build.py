@@ -1,0 +1,149 @@
+"""`rocm-env build`."""
+
+from __future__ import annotations
+
+import argparse
+import re
+import shlex
+import signal
+from collections.abc import Sequence
+from pathlib import Path
+
+from rocm_env.cli.output import print_json, print_note
+from rocm_env.cli.progress import progress
+from rocm_env.core.errors import InputError
+from rocm_env.core.process import pasteable
+from rocm_env.core.settings import load_settings
+from rocm_env.matrix import variants
+from rocm_env.matrix.cells import Cell, Request
+from rocm_env.matrix.execute import execute, mark_cached
+from rocm_env.matrix.plan import plan
+from rocm_env.matrix.rattler_build import executable
+from rocm_env.targets import choose_targets, parse_targets, require_known
+
+EXAMPLES = """examples:
+  rocm-env build torch-scatter --gfx gfx942,gfx1100 --python 3.11,3.12
+  rocm-env build ./my-extension --gfx gfx110X-all
+  rocm-env build pypi:torchsort==0.1.10 --dry-run"""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = EXAMPLES
+    add = parser.add_argument
+    add("what", nargs="*", metavar="WHAT", help="a recipe, folder, archive, git URL or pypi:NAME==VERSION")
+    add(
+        "--gfx", action="append", metavar="A,B", help="targets (default: this machine's, else gfx942,gfx1100)"
+    )
+    add(
+        "--python",
+        action="append",
+        metavar="X,Y",
+        help=f"Python versions (default: {variants.DEFAULT_PYTHON})",
+    )
+    add(
+        "--torch",
+        action="append",
+        metavar="V,W",
+        help=f"torch + ROCm pairs (default: {variants.DEFAULT_TORCH})",
+    )
+    add("--channel", metavar="DIR", help="where the packages go (default: ./channel)")
+    add("--runner", default="auto", choices=["auto", "hardware", "emulator", "simulator", "none"],
+        help="what runs the GPU tests (default: the first that can)")  # fmt: skip
+    add(
+        "--build-env",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="a variable for the project's build",
+    )
+    add("--plain", action="store_true", help="compile as a stock build does, sharing nothing")
+    add("--shard", default="1/1", metavar="I/N", help="build only the I-th of N parts of the matrix")
+    add("--dry-run", action="store_true", help="solve and list the cells, and build nothing")
+    add("--json", action="store_true", help="print the result as one JSON object")
+
+
+def _build_env(assignments: Sequence[str]) -> dict[str, str]:
+    for assignment in assignments:
+        if not re.match(r"[A-Za-z_]\w*=", assignment, re.ASCII):
+            raise InputError(f"--build-env {assignment!r} is not of the form KEY=VALUE.")
+    return dict(assignment.split("=", 1) for assignment in assignments)
+
+
+def _shard(text: str) -> tuple[int, int]:
+    found = re.fullmatch(r"\s*(\d{1,6})\s*/\s*(\d{1,6})\s*", text)
+    if not found or not 1 <= int(found[1]) <= int(found[2]):
+        raise InputError(
+            f"--shard {text} is not I/N with I from 1 to N.", "For the first of four, write 1/4."
+        )
+    return int(found[1]), int(found[2])
+
+
+def _request(arguments: argparse.Namespace) -> Request:
+    settings = load_settings()
+    if not (what := arguments.what or settings.recipes):
+        raise InputError(
+            "Nothing to build.", "Name a recipe, folder, archive, git URL or pypi:NAME==VERSION."
+        )
+    named = arguments.gfx or settings.gfx
+    targets = choose_targets(",".join(named) if named else None).targets or parse_targets(
+        variants.DEFAULT_TARGETS
+    )
+    require_known(targets, None)
+    channel = Path(arguments.channel or settings.channel).expanduser().resolve()
+    if channel.exists() and not channel.is_dir():
+        raise InputError(f"The channel {channel} is not a folder.", "Name another with --channel.")
+    return Request(
+        what=tuple(what),
+        targets=tuple(targets),
+        pythons=tuple(variants.split_list(arguments.python or settings.python) or [variants.DEFAULT_PYTHON]),
+        torches=tuple(variants.split_list(arguments.torch or settings.torch) or [variants.DEFAULT_TORCH]),
+        channel=channel,
+        settings=settings,
+        runner=arguments.runner,
+        plain=arguments.plain,
+        build_env=_build_env(arguments.build_env),
+        shard=_shard(arguments.shard),
+    )
+
+
+def _print_failures(cells: Sequence[Cell]) -> None:
+    by_cause: dict[str, list[Cell]] = {}
+    for cell in cells:
+        if cell.error:
+            by_cause.setdefault(str(cell.error), []).append(cell)
+    for cause, alike in by_cause.items():
+        print_note(f"\nerror: {', '.join(cell.label for cell in alike)}\n{cause}")
+        for cell in alike:
+            if cell.log and cell.log.exists():
+                print_note(f"  log: {cell.log}")
+            if cell.kept_build:
+                command = [executable(), "debug", "shell", "--work-dir", cell.kept_build]
+                print_note(f"  enter the kept build: {pasteable(command)}")
+
+
+def _print_install_lines(cells: Sequence[Cell], channel: Path) -> None:
+    done = [cell for cell in cells if cell.package]
+    if not done:
+        return
+    print_note(f"\n{len(done)} of {len(cells)} packages are in {channel}. Install one beside a ROCm torch:")
+    for name, selector in dict.fromkeys((cell.name, f"rocm-{cell.target.members[0]}") for cell in done):
+        print_note(f"  conda install -c {shlex.quote(channel.as_uri())} -c conda-forge {name} {selector}")
+    if any(cell.tests and cell.tests["runner"] == "simulator" for cell in done):
+        print_note("Tests marked `simulator` ran on this machine's CPU, not on an AMD GPU.")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    request = _request(arguments)
+    cells = plan(request)
+    if arguments.dry_run:
+        mark_cached(cells, request)
+        print_note("\n".join(f"{cell.label}: {cell.status}" for cell in cells))
+    else:
+        with progress(cells) as announce:
+            execute(cells, request, announce)
+        _print_install_lines(cells, request.channel)
+    _print_failures(cells)
+    if arguments.json:
+        print_json({"channel": request.channel, "cells": [cell.as_json() for cell in cells]})
+    return next((cell.error.exit_code for cell in cells if cell.error), 0)

@@ -1,0 +1,29 @@
+"""How much work this machine can do at once."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+from pathlib import Path
+
+from rocm_env.core.errors import InputError
+
+BYTES_PER_COMPILE = 2 << 30  # clang's peak on a file that includes all of torch
+
+
+def _free_bytes() -> int:
+    found = re.search(r"MemAvailable:\s+(\d+) kB", Path("/proc/meminfo").read_text())
+    free = int(found[1]) << 10 if found else BYTES_PER_COMPILE
+    with contextlib.suppress(OSError, ValueError):  # no container limit, or "max"
+        free = min(free, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    return free
+
+
+def job_limit() -> int:
+    """ROCM_ENV_JOBS, else the number of cores, lowered to what the free memory can feed."""
+    if typed := os.environ.get("ROCM_ENV_JOBS", "").strip():
+        if not typed.isdecimal() or int(typed) < 1:
+            raise InputError(f"ROCM_ENV_JOBS is {typed!r}.", "Set it to a whole number of at least 1.")
+        return int(typed)
+    return max(1, min(len(os.sched_getaffinity(0)), _free_bytes() // BYTES_PER_COMPILE))

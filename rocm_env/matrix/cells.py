@@ -1,0 +1,96 @@
+"""What the user asked for, and the cells that it multiplies into."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from rocm_env.core.errors import RocmEnvError
+from rocm_env.core.settings import Settings
+from rocm_env.matrix.recipes import Recipe
+from rocm_env.matrix.solving import Solution
+from rocm_env.matrix.variants import Variant
+from rocm_env.targets import Target
+
+Status = Literal["built", "cached", "refused", "failed", "planned"]
+
+
+@dataclass(frozen=True)
+class Request:
+    what: tuple[str, ...]
+    targets: tuple[Target, ...]
+    pythons: tuple[str, ...]
+    torches: tuple[str, ...]
+    channel: Path
+    settings: Settings
+    runner: str = "auto"
+    plain: bool = False
+    build_env: Mapping[str, str] = field(default_factory=dict)
+    shard: tuple[int, int] = (1, 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Support:
+    """One of rocm-env's own packages, such as the SDK, as a cell needs it."""
+
+    recipe: Recipe
+    variant: Variant
+    channel: Path  # the solved packages that it is built from
+    inputs: str
+
+
+@dataclass(frozen=True, eq=False)
+class Environment:
+    """All that the cells of one recipe, Python and torch have in common."""
+
+    recipe: Recipe
+    variant: Variant
+    solution: Solution
+    supports: tuple[Support, ...]
+    prerequisites: tuple[Environment, ...]
+    inputs: str
+
+
+@dataclass(eq=False)
+class Cell:
+    """One package to be made, and what has become of it."""
+
+    name: str
+    target: Target
+    variant: Variant
+    environment: Environment | None  # None when it cannot be solved
+    inputs: str = ""
+    prerequisites: tuple[Cell, ...] = ()
+    status: Status = "planned"
+    stage: str = "waiting"
+    seconds: float = 0.0
+    package: Path | None = None
+    findings: list[dict[str, Any]] = field(default_factory=list)
+    tests: dict[str, Any] | None = None
+    error: RocmEnvError | None = None
+    log: Path | None = None
+    kept_build: Path | None = None
+
+    @property
+    def label(self) -> str:
+        variant = self.variant
+        return f"{self.name}/{self.target.name}/py{variant['python']}/torch{variant['pytorch']}"
+
+    def as_json(self) -> dict[str, Any]:
+        counts = ("passed", "failed", "skipped", "kernel_launches", "kernels_launched", "kernels_total")
+        return {
+            "name": self.name,
+            "gfx": self.target.name,
+            "python": self.variant["python"],
+            "torch": self.variant["pytorch"],
+            "rocm": self.variant["rocm"],
+            "status": self.status,
+            "package": self.package,
+            "findings": self.findings,
+            "tests": {"runner": "none", **dict.fromkeys(counts, 0), **(self.tests or {})},
+            "seconds": round(self.seconds, 1),
+            "log": self.log,
+            "error": self.error and {"message": self.error.message, "remedy": self.error.remedy},
+        }

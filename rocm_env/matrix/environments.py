@@ -1,0 +1,127 @@
+"""Works out what a recipe needs for one Python and torch: support packages, other recipes, conda packages."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+
+from rocm_env.core.digests import value_digest
+from rocm_env.core.errors import InputError
+from rocm_env.core.settings import Settings
+from rocm_env.matrix.cells import Environment, Support
+from rocm_env.matrix.library import recipe_folders
+from rocm_env.matrix.pins import Pin, pins_for
+from rocm_env.matrix.recipes import Recipe, spec_name
+from rocm_env.matrix.solving import Solution, Solver
+from rocm_env.matrix.variants import Variant
+from rocm_env.sources.registries import conda_forge
+
+TARGET_MUTEX = "rocm-env-target"
+# The variant keys that each support recipe is built for. Selectors are made for each target instead.
+SUPPORT_KEYS = {
+    "rocm-env-driver": (),
+    "rocm-env-sdk": (),
+    "rocm-env-torch": ("pytorch", "headers_python"),
+    "rocm-torch-abi": ("pytorch", "rocm"),
+}
+# Recipes are rendered once for all targets, so their sources and requirements cannot depend on the target.
+_ANY_TARGET = {"gfx": "gfx942", "gfx_label": "gfx942", "gfx_isa": "==9.4.2"}
+
+
+def is_support(name: str) -> bool:
+    return name in SUPPORT_KEYS or name == TARGET_MUTEX
+
+
+class Resolver:
+    def __init__(
+        self, settings: Settings, *, tested: bool, pins: Callable[[Variant], Sequence[Pin]] = pins_for
+    ) -> None:
+        self._solver = Solver(conda_forge(settings))
+        self._sections = ("build", "host", "run", "test") if tested else ("build", "host")
+        self._pins = pins
+        self._folders = recipe_folders()
+        self._recipes: dict[str, Recipe] = {}
+        self._supports: dict[str, Support] = {}
+
+    def recipe(self, folder: Path, variant: Variant) -> Recipe:
+        key = value_digest(folder, variant)
+        if key not in self._recipes:
+            self._recipes[key] = Recipe.load(folder, _ANY_TARGET | variant)
+        return self._recipes[key]
+
+    def _solve(self, specs: Iterable[str], variant: Variant) -> Solution:
+        foreign = [spec for spec in specs if spec_name(spec) not in self._folders]
+        python = [f"python {variant['python']}.*", f"python_abi {variant['python']}.* *_cp{_digits(variant)}"]
+        return self._solver.solve([*python, *foreign], self._pins(variant))
+
+    def support(self, name: str, cell_variant: Variant) -> Support:
+        variant = {key: cell_variant[key] for key in SUPPORT_KEYS[name]}
+        key = value_digest(name, cell_variant["pytorch"], cell_variant["rocm"], variant)
+        if key not in self._supports:
+            recipe = self.recipe(self._folders[name], variant)
+            # One Python builds it for the cells of all Pythons.
+            builder = cell_variant | {"python": cell_variant["headers_python"]}
+            solution = self._solve(recipe.specs("build", "host"), builder)
+            inputs = value_digest(recipe.digest, variant, sorted(solution.packages))
+            self._supports[key] = Support(recipe, variant, solution.channel, inputs)
+        return self._supports[key]
+
+    def _local_names(self, specs: Iterable[str]) -> list[str]:
+        return sorted({spec_name(spec) for spec in specs} & self._folders.keys())
+
+    def _supports_of(self, specs: Iterable[str], variant: Variant) -> tuple[Support, ...]:
+        return tuple(self.support(name, variant) for name in self._local_names(specs) if name in SUPPORT_KEYS)
+
+    def environment(self, folder: Path, variant: Variant, needed_by: tuple[Path, ...] = ()) -> Environment:
+        if folder in needed_by:
+            raise InputError(f"The recipe {folder.name} needs itself, through {needed_by[-1].name}.")
+        recipe = self.recipe(folder, variant)
+        everything, specs = recipe.specs("build", "host", "run", "test"), recipe.specs(*self._sections)
+        prerequisites = tuple(
+            self.environment(self._folders[name], variant, (*needed_by, folder))
+            for name in self._local_names(specs)
+            if not is_support(name) and name != recipe.name
+        )
+        solution = self._solve(self._with_dependencies(specs, prerequisites, variant), variant)
+        supports = self._supports_of(everything, variant)
+        _require_sdk_version(supports, variant)
+        # What only the tests need is no input of the package, so the runner does not change its name.
+        for_build = self._with_dependencies(recipe.specs("build", "host"), (), variant)
+        inputs = value_digest(
+            recipe.digest,
+            sorted(self._solve(for_build, variant).packages),
+            [support.inputs for support in supports],
+            [other.inputs for other in prerequisites if other.recipe.name in map(spec_name, for_build)],
+        )
+        return Environment(recipe, variant, solution, supports, prerequisites, inputs)
+
+    def toolchain(self, specs: list[str], variant: Variant) -> tuple[Solution, tuple[Support, ...]]:
+        """What an environment with these requirements, and no recipe, is installed from."""
+        solution = self._solve(self._with_dependencies(specs, (), variant), variant)
+        return solution, self._supports_of(specs, variant)
+
+    def _with_dependencies(
+        self, specs: list[str], prerequisites: Iterable[Environment], variant: Variant
+    ) -> list[str]:
+        """Local packages are not there to be solved yet, so their own requirements stand in for them."""
+        found = list(specs)
+        for name in self._local_names(specs):
+            if name in SUPPORT_KEYS:
+                own = {key: variant[key] for key in SUPPORT_KEYS[name]}
+                found += self.recipe(self._folders[name], own).specs("run")
+        for other in prerequisites:
+            found += self._with_dependencies(other.recipe.specs("run"), other.prerequisites, variant)
+        return found
+
+
+def _digits(variant: Mapping[str, str]) -> str:
+    return variant["python"].replace(".", "")
+
+
+def _require_sdk_version(supports: Iterable[Support], variant: Variant) -> None:
+    for sdk in (support.recipe for support in supports if support.recipe.name == "rocm-env-sdk"):
+        if not f"{sdk.version}.".startswith(f"{variant['rocm']}."):
+            raise InputError(
+                f"rocm-env-sdk {variant['rocm']} is missing: the default SDK is ROCm {sdk.version}.",
+                "Install that ROCm and its torch, and build with --torch-from PYTHON.",
+            )

@@ -1,0 +1,131 @@
+"""Takes one cell through build, audit and tests into the channel."""
+
+from __future__ import annotations
+
+import shutil
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from rocm_env.channel.index import link_channel
+from rocm_env.channel.local import Channel, read_build_record, write_build_record
+from rocm_env.core.cache import cache_root
+from rocm_env.core.errors import AuditError, BuildError
+from rocm_env.core.files import locked
+from rocm_env.core.job import Job
+from rocm_env.matrix.cells import Cell, Request
+from rocm_env.matrix.rattler_build import Launcher
+from rocm_env.matrix.steps import build_variables, read_report, run_tests, step_error, write_job
+from rocm_env.matrix.support import selector_packages, support_packages
+
+
+def take_from_channel(cell: Cell, request: Request) -> bool:
+    """Fill the cell in from an up-to-date package. Returns whether that leaves nothing to do."""
+    cell.package = Channel(request.channel).find(cell.name, cell.inputs)
+    record = cell.package and read_build_record(cell.package)
+    if not record:
+        return False
+    cell.findings, cell.tests = record["findings"], record["tests"]
+    ran = cell.tests["runner"] if cell.tests else "none"
+    return request.runner in ("none", ran) or (request.runner == "auto" and ran != "none")
+
+
+def _prerequisites(cell: Cell) -> Iterator[Cell]:
+    for other in cell.prerequisites:
+        yield other
+        yield from _prerequisites(other)
+
+
+class Pipeline:
+    def __init__(
+        self, cell: Cell, request: Request, launcher: Launcher, announce: Callable[[Cell], None]
+    ) -> None:
+        assert cell.environment
+        self._cell, self._environment, self._request = cell, cell.environment, request
+        self._launcher, self._announce = launcher, announce
+        short_name = f"{cell.name}-{cell.target.label}-py{cell.variant['python']}-{cell.inputs[:8]}"
+        self._folder = cache_root() / "builds" / short_name
+        self._log = cache_root() / "logs" / f"{short_name}.log"
+        self._channels = [self._folder / "inputs", self._environment.solution.channel]
+        self._job = Job(cache=str(cache_root()), plain=request.plain, runner=request.runner)
+
+    def _enter(self, stage: str) -> None:
+        self._cell.stage = stage
+        self._announce(self._cell)
+
+    def _prepare(self) -> list[Path]:
+        self._enter("preparing")
+        settings, solved = self._request.settings, self._environment.solution.channel
+        own = selector_packages(self._cell.target, solved, self._launcher)
+        for support in self._environment.supports:
+            own += support_packages(support, settings, self._launcher)
+        needed = {other.package for other in _prerequisites(self._cell) if other.package}
+        link_channel(self._folder / "inputs", [*own, *needed])
+        return own
+
+    def _build(self) -> Path:
+        self._enter("building")
+        cell, output = self._cell, self._folder / "output"
+        variables = build_variables() | dict(self._request.build_env)
+        job_file = write_job(replace(self._job, environment=variables), self._folder, "build")
+        packages = self._launcher.build(
+            self._environment.recipe.folder, cell.variant | {"rocm_env_inputs": cell.inputs},
+            channels=self._channels, folder=output, log=self._log, job_file=job_file,
+        )  # fmt: skip
+        report = read_report(self._folder, "build")
+        cell.findings = report.get("findings", [])
+        if len(packages) != 1:
+            cell.kept_build = next(output.glob("bld/*/work"), None)
+            raise step_error(report, BuildError, self._log)
+        return packages[0]
+
+    def _audit(self, package: Path) -> dict[str, object]:
+        from rocm_env.audit import audit_file
+
+        self._enter("auditing")
+        verdict = audit_file(
+            package, archs=self._cell.target.archs, forbidden_paths=[str(cache_root())],
+            torch_version=self._cell.variant["pytorch"],
+        )  # fmt: skip
+        if verdict.problems:
+            lines = [f"  {problem.file}: {problem.message}" for problem in verdict.problems]
+            raise AuditError("\n".join(["The audit failed:", *lines]), f"The package is kept at {package}")
+        return dict(verdict.as_json())
+
+    def _test(self, package: Path) -> None:
+        from rocm_env.gputest.record import add_result
+
+        self._enter("testing")
+        report, error = run_tests(
+            package,
+            self._job,
+            channels=self._channels,
+            folder=self._folder,
+            log=self._log,
+            launcher=self._launcher,
+        )
+        self._cell.tests = report.get("tests")
+        if error:
+            raise error
+        add_result(package, report)
+
+    def run(self) -> None:
+        cell, request = self._cell, self._request
+        with locked(cache_root() / "locks" / self._folder.name):
+            if take_from_channel(cell, request):  # another build got there while this one waited
+                cell.status = "cached"
+                return
+            shutil.rmtree(self._folder, ignore_errors=True)
+            self._log.unlink(missing_ok=True)
+            untested, cell.package, cell.log = cell.package, None, self._log
+            own = self._prepare()
+            package = untested or self._build()
+            audit = self._audit(package)
+            if request.runner != "none":
+                self._test(package)
+            fields = {"inputs": cell.inputs, "variant": cell.variant, "findings": cell.findings}
+            write_build_record(package, {**fields, "audit": audit, "tests": cell.tests})
+            Channel(request.channel).add([*own, package])
+            cell.package = request.channel / package.parent.name / package.name
+            cell.status = "built"
+            shutil.rmtree(self._folder, ignore_errors=True)

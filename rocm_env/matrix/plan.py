@@ -1,0 +1,115 @@
+"""Turns a request into cells. Nothing is built, and no source is fetched for a recipe."""
+
+from __future__ import annotations
+
+import importlib
+import itertools
+import tempfile
+from pathlib import Path
+
+from rocm_env.core.cache import cache_root
+from rocm_env.core.digests import tree_digest, value_digest
+from rocm_env.core.errors import InputError, suggestion
+from rocm_env.core.files import staged_directory
+from rocm_env.matrix.cells import Cell, Environment, Request
+from rocm_env.matrix.environments import Resolver, is_support
+from rocm_env.matrix.library import recipe_folders, variant_files
+from rocm_env.matrix.solving import UnsolvableError
+from rocm_env.matrix.variants import Variant, python_variant, target_variant, torch_variant
+from rocm_env.targets import Target
+
+
+def _written_recipe(what: str) -> Path:
+    write_recipe = importlib.import_module("rocm_env.scaffold.recipe").write_recipe
+    home = cache_root() / "recipes"
+    home.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=home) as scratch:
+        write_recipe(what, Path(scratch))
+        folder = home / tree_digest(Path(scratch))
+        if not folder.exists():
+            with staged_directory(folder) as staged:
+                for path in Path(scratch).iterdir():
+                    path.rename(staged / path.name)
+    return folder
+
+
+def recipe_folder(what: str) -> Path:
+    known = {name: folder for name, folder in recipe_folders().items() if not is_support(name)}
+    path = Path(what).expanduser()
+    if what in known:
+        return known[what]
+    if (path / "recipe.yaml").is_file() or (path.name == "recipe.yaml" and path.is_file()):
+        return (path if path.is_dir() else path.parent).resolve()
+    if path.exists() or ":" in what:
+        return _written_recipe(what)
+    if (spelled := what.lower().replace("_", "-")) in known:
+        return known[spelled]
+    raise InputError(
+        f"There is no recipe, folder or archive named {what}.",
+        f"{suggestion(what, known)}The recipes are {', '.join(known)}; for a PyPI project, write pypi:NAME==VERSION.",
+    )
+
+
+def _with_other_torches(error: UnsolvableError, variant: Variant) -> UnsolvableError:
+    suffix = f"-py{variant['python']}"
+    pairs = [
+        name.removeprefix("torch").removesuffix(suffix)
+        for name in variant_files("pins")
+        if name.endswith(suffix)
+    ]
+    others = [pair for pair in pairs if pair != f"{variant['pytorch']}-rocm{variant['rocm']}"]
+    remedy = (
+        f"Python {variant['python']} is pinned for --torch {others[-1]}."
+        if others
+        else "Choose another --python."
+    )
+    return UnsolvableError(error.message, remedy)
+
+
+class _Planner:
+    def __init__(self, request: Request) -> None:
+        self._request = request
+        self._resolver = Resolver(request.settings, tested=request.runner != "none")
+        self._targets = {target: target_variant(target) for target in request.targets}
+        self.cells: dict[str, Cell] = {}
+
+    def _cell(self, environment: Environment, target: Target) -> Cell:
+        variant = environment.variant | self._targets[target]
+        inputs = value_digest(environment.inputs, variant, self._request.build_env, self._request.plain)
+        if inputs not in self.cells:
+            first = tuple(self._cell(other, target) for other in environment.prerequisites)
+            self.cells[inputs] = Cell(environment.recipe.name, target, variant, environment, inputs, first)
+        return self.cells[inputs]
+
+    def add(self, folder: Path, variant: Variant) -> None:
+        try:
+            environment = self._resolver.environment(folder, variant)
+        except UnsolvableError as error:
+            name = self._resolver.recipe(folder, variant).name
+            for target, keys in self._targets.items():
+                cell = Cell(name, target, variant | keys, None, status="failed", stage="failed")
+                cell.error = _with_other_torches(error, variant)
+                self.cells[cell.label] = cell
+        else:
+            for target in self._targets:
+                self._cell(environment, target)
+
+
+def _shard(cells: list[Cell], index: int, count: int) -> list[Cell]:
+    """Equal runs of the cells in their order, in which neighbours share a recipe, a torch and a Python."""
+    chosen = set(cells[len(cells) * (index - 1) // count : len(cells) * index // count])
+    for cell in reversed(cells):
+        if cell in chosen:
+            chosen.update(cell.prerequisites)
+    return [cell for cell in cells if cell in chosen]
+
+
+def plan(request: Request) -> list[Cell]:
+    """The cells, each after those that it needs. One that cannot be solved is there, already failed."""
+    pythons = [python_variant(name) for name in request.pythons]
+    torches = [torch_variant(name) for name in request.torches]
+    planner = _Planner(request)
+    folders = [recipe_folder(what) for what in request.what]
+    for folder, torch, python in itertools.product(folders, torches, pythons):
+        planner.add(folder, torch | python)
+    return _shard(list(planner.cells.values()), *request.shard)

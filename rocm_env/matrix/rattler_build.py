@@ -1,0 +1,140 @@
+"""Runs rattler-build."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from rocm_env.core import supervisor
+from rocm_env.core.errors import InputError, RocmEnvError
+from rocm_env.core.files import write_json
+from rocm_env.core.job import JOB_VARIABLE
+from rocm_env.core.process import Command, capture, pasteable, without_secrets
+from rocm_env.sources.downloads import debian_folder, pypi_folder
+
+
+def executable() -> str:
+    beside_python = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
+    if found := shutil.which("rattler-build", path=beside_python):
+        return found
+    raise RocmEnvError("rattler-build is not installed.", "Install it from conda-forge, or use ./pixiw run.")
+
+
+def _environment(job_file: Path | None = None) -> dict[str, str]:
+    # Recipes name their sources relative to these folders, so that they hold no registry's address.
+    return {
+        **{name: value for name, value in os.environ.items() if name != JOB_VARIABLE},
+        "ROCM_ENV_PYPI_SOURCES": pypi_folder().as_uri(),
+        "ROCM_ENV_DEBIAN_SOURCES": debian_folder().as_uri(),
+        "RATTLER_BUILD_LOG_STYLE": "plain",
+        "RATTLER_BUILD_COLOR": "never",
+        "RATTLER_BUILD_WRAP_LOG_LINES": "false",
+        **({JOB_VARIABLE: str(job_file)} if job_file else {}),
+    }
+
+
+def _build_command(recipe: Path, variant: Mapping[str, str], folder: Path) -> list[str | Path]:
+    # One merged file, because of several -m files the last one's keys and zip_keys win.
+    write_json(folder / "variant.yaml", {key: [value] for key, value in variant.items()})
+    return [executable(), "build", "-r", recipe, "-m", folder / "variant.yaml", "--output-dir", folder]
+
+
+def _channel_flags(channels: Iterable[Path]) -> list[str]:
+    return [flag for channel in channels for flag in ("-c", channel.as_uri())]
+
+
+def render(recipe: Path, variant: Mapping[str, str]) -> list[dict[str, Any]]:
+    """The recipe's outputs with their templates filled in."""
+    with tempfile.TemporaryDirectory() as scratch:
+        command = [*_build_command(recipe, variant, Path(scratch)), "--render-only", "-q"]
+        try:
+            outputs = json.loads(capture(command, error=InputError, env=_environment()) or "[]")
+        except InputError as error:
+            reason = error.message.partition("\n")[2]
+            raise InputError(f"{recipe / 'recipe.yaml'} is not a valid recipe:\n{reason}") from None
+    return [output["recipe"] for output in outputs]
+
+
+class Launcher:
+    """Starts builds and tests, from any thread, and can end them all."""
+
+    def __init__(self) -> None:
+        self._running: set[subprocess.Popen[bytes]] = set()
+        self._lock = threading.Lock()
+        self._stopped = False
+
+    def stop(self) -> None:
+        with self._lock:
+            self._stopped = True
+            running = list(self._running)
+        for process in running:
+            assert process.stdin
+            process.stdin.close()
+        for process in running:
+            process.wait()
+
+    def _run(self, command: Command, log: Path, job_file: Path | None) -> bool:
+        log.parent.mkdir(parents=True, exist_ok=True)
+        with self._lock:
+            if self._stopped:
+                raise KeyboardInterrupt
+            process = subprocess.Popen(
+                [sys.executable, "-I", "-S", supervisor.__file__, *command],
+                env=_environment(job_file), start_new_session=True,
+                stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+            )  # fmt: skip
+            self._running.add(process)
+        assert process.stdout
+        with process, log.open("a", encoding="utf-8", buffering=1) as handle:
+            handle.write(f"$ {pasteable(command)}\n")
+            for line in process.stdout:
+                handle.write(without_secrets(line.decode(errors="replace")))
+        with self._lock:
+            self._running.discard(process)
+            if self._stopped:
+                raise KeyboardInterrupt
+        return process.returncode == 0
+
+    def build(
+        self,
+        recipe: Path,
+        variant: Mapping[str, str],
+        *,
+        channels: Iterable[Path],
+        folder: Path,
+        log: Path,
+        job_file: Path | None = None,
+    ) -> list[Path]:
+        """The packages, or none on failure. `folder` must be this build's alone: shared ones get mixed up."""
+        command = [*_build_command(recipe, variant, folder), *_channel_flags(channels)]
+        command += ["--test", "skip", "--no-build-id", "--package-format", "conda:7"]
+        return sorted(folder.glob("*/*.conda")) if self._run(command, log, job_file) else []
+
+    def test(
+        self, package: Path, *, channels: Iterable[Path], folder: Path, log: Path, job_file: Path
+    ) -> bool:
+        command: Command = [
+            executable(),
+            "test",
+            "-p",
+            package,
+            "--output-dir",
+            folder,
+            *_channel_flags(channels),
+        ]
+        return self._run(command, log, job_file)
+
+
+def last_words(log: Path, lines: int = 12) -> str:
+    """The end of a log, without rattler-build's advice on debugging."""
+    text = log.read_text(encoding="utf-8", errors="replace")
+    said = [line for line in text.rsplit("Script failed with status", 1)[0].splitlines() if line.strip()]
+    return "\n".join(f"  {line[:300]}" for line in said[-lines:])

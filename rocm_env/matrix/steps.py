@@ -1,0 +1,70 @@
+"""One run of a recipe's build step or test step, and the report that comes back from it."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from rocm_env.core import errors
+from rocm_env.core.job import Job
+from rocm_env.matrix.rattler_build import Launcher, last_words
+
+Report = dict[str, Any]
+
+# rattler-build hides the user's variables from the steps, so those that they need travel in the job.
+BUILD_VARIABLES = ("CCACHE_REMOTE_STORAGE", "CCACHE_REMOTE_ONLY", "CCACHE_RESHARE", "ROCM_ENV_JOBS")
+TEST_PREFIXES = (
+    "HSA_",
+    "HIP_",
+    "ROCR_",
+    "AMD_",
+    "ROCJITSU_",
+    "ROCM_ENV_",
+    "CUDA_VISIBLE_DEVICES",
+    "GPU_DEVICE_ORDINAL",
+)
+
+
+def build_variables() -> dict[str, str]:
+    return {name: os.environ[name] for name in BUILD_VARIABLES if name in os.environ}
+
+
+def write_job(job: Job, folder: Path, step: str) -> Path:
+    report = folder / f"{step}-report.json"
+    report.unlink(missing_ok=True)
+    replace(job, report=str(report)).save(folder / f"{step}-job.json")
+    return folder / f"{step}-job.json"
+
+
+def read_report(folder: Path, step: str) -> Report:
+    path = folder / f"{step}-report.json"
+    report: Report = json.loads(path.read_bytes()) if path.exists() else {}
+    return report
+
+
+def step_error(report: Report, default: type[errors.RocmEnvError], log: Path) -> errors.RocmEnvError:
+    """What the step reported, else the end of the log."""
+    if "error" not in report:
+        return default(f"rattler-build failed:\n{last_words(log)}")
+    error = report["error"]
+    kind: type[errors.RocmEnvError] = getattr(errors, error.get("type", ""), default)
+    return kind(error["message"], error.get("remedy", ""))
+
+
+def run_tests(
+    package: Path, job: Job, *, channels: Iterable[Path], folder: Path, log: Path, launcher: Launcher
+) -> tuple[Report, errors.RocmEnvError | None]:
+    passed_on = {name: value for name, value in os.environ.items() if name.startswith(TEST_PREFIXES)}
+    job_file = write_job(replace(job, environment=passed_on), folder, "test")
+    succeeded = launcher.test(package, channels=channels, folder=folder / "test", log=log, job_file=job_file)
+    report = read_report(folder, "test")
+    if not succeeded:
+        return report, step_error(report, errors.GpuTestError, log)
+    if "tests" not in report:
+        remedy = "Give it a test that runs `rocm-env-step test` with `secrets: [ROCM_ENV_JOB]`, or use --runner none."
+        return report, errors.GpuTestError("The recipe ran no GPU tests.", remedy)
+    return report, None

@@ -1,0 +1,86 @@
+"""Builds rocm-env's own packages, once for each set of inputs, into the cache."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from rocm_env.channel.local import read_build_record, write_build_record
+from rocm_env.core.cache import cache_root
+from rocm_env.core.digests import tree_digest, value_digest
+from rocm_env.core.errors import SdkError
+from rocm_env.core.files import locked, staged_directory
+from rocm_env.core.settings import Settings
+from rocm_env.matrix.cells import Support
+from rocm_env.matrix.environments import TARGET_MUTEX
+from rocm_env.matrix.library import recipe_folders
+from rocm_env.matrix.rattler_build import Launcher, last_words
+from rocm_env.matrix.variants import Variant
+from rocm_env.sources.downloads import UnavailableError
+from rocm_env.targets import Target, isa_version
+
+
+def _intact_packages(home: Path) -> list[Path]:
+    packages = sorted(home.glob("*/*.conda"))
+    return packages if all(map(read_build_record, packages)) else []
+
+
+def _packages(
+    recipe: Path,
+    variant: Variant,
+    channels: list[Path],
+    inputs: str,
+    launcher: Launcher,
+    fetch: Callable[[], None],
+) -> list[Path]:
+    home = cache_root() / "support" / f"{recipe.name}-{inputs}"
+    with locked(cache_root() / "locks" / home.name):
+        if packages := _intact_packages(home):
+            os.utime(home)
+            return packages
+        shutil.rmtree(home, ignore_errors=True)
+        fetch()
+        log = cache_root() / "logs" / f"{home.name}.log"
+        log.unlink(missing_ok=True)
+        with staged_directory(home) as staged, tempfile.TemporaryDirectory(dir=staged) as scratch:
+            built = launcher.build(
+                recipe,
+                variant | {"rocm_env_inputs": inputs},
+                channels=channels,
+                folder=Path(scratch),
+                log=log,
+            )
+            if not built:
+                raise SdkError(f"{recipe.name} did not build:\n{last_words(log)}", f"The whole log is {log}")
+            for package in built:
+                (staged / package.parent.name).mkdir(exist_ok=True)
+                write_build_record(
+                    package.rename(staged / package.parent.name / package.name), {"inputs": inputs}
+                )
+        return _intact_packages(home)
+
+
+def support_packages(support: Support, settings: Settings, launcher: Launcher) -> list[Path]:
+    def fetch() -> None:
+        try:
+            support.recipe.fetch_sources(settings)
+        except UnavailableError as error:
+            raise SdkError(error.message, error.remedy) from None
+
+    return _packages(
+        support.recipe.folder, support.variant, [support.channel], support.inputs, launcher, fetch
+    )
+
+
+def selector_packages(target: Target, channel: Path, launcher: Launcher) -> list[Path]:
+    """The mutex and the selector of each GPU that the target serves. `channel` only stands in for conda-forge."""
+    recipe = recipe_folders()[TARGET_MUTEX]
+    packages = []
+    for member in target.members:
+        variant = {"member": member, "member_isa": isa_version(member)}
+        inputs = value_digest(tree_digest(recipe), variant)
+        packages += _packages(recipe, variant, [channel], inputs, launcher, lambda: None)
+    return packages

@@ -1,0 +1,53 @@
+"""A pinned conda environment with the default SDK and torch's ROCm headers, for work outside a recipe."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import shutil
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from rattler import Client, install, solve
+
+from rocm_env.channel.index import link_channel
+from rocm_env.core.cache import cache_root
+from rocm_env.core.digests import value_digest
+from rocm_env.core.files import locked
+from rocm_env.core.settings import load_settings
+from rocm_env.matrix import variants
+from rocm_env.matrix.environments import Resolver
+from rocm_env.matrix.rattler_build import Launcher
+from rocm_env.matrix.solving import virtual_packages
+from rocm_env.matrix.support import support_packages
+
+STANDARD = ("rocm-env-sdk", "rocm-env-torch", "pytest", "setuptools", "tomli")
+
+
+async def _install(channels: Sequence[Path], specs: Sequence[str], prefix: Path) -> None:
+    records = await solve([path.as_uri() for path in channels], specs, virtual_packages=virtual_packages())
+    await install(records, prefix, show_progress=False, client=Client.authenticated_client())
+
+
+def toolbox(
+    specs: Sequence[str] = STANDARD,
+    python: str = variants.DEFAULT_PYTHON,
+    torch: str = variants.DEFAULT_TORCH,
+) -> Path:
+    """The prefix, in the cache. It is shared, so nothing may be installed into it."""
+    settings = load_settings()
+    variant = variants.torch_variant(torch) | variants.python_variant(python)
+    solution, supports = Resolver(settings, tested=False).toolchain(list(specs), variant)
+    key = value_digest(specs, sorted(solution.packages), [support.inputs for support in supports])
+    prefix = cache_root() / "toolboxes" / key
+    with locked(cache_root() / "locks" / key):
+        if not (prefix / ".complete").exists():
+            shutil.rmtree(prefix, ignore_errors=True)
+            own = [path for support in supports for path in support_packages(support, settings, Launcher())]
+            with tempfile.TemporaryDirectory() as scratch:
+                link_channel(Path(scratch), own)
+                asyncio.run(_install([Path(scratch), solution.channel], ["python", *specs], prefix))
+            (prefix / ".complete").touch()
+        os.utime(prefix)
+    return prefix

@@ -1,0 +1,95 @@
+"""The three axes of the matrix. Each value is one single-valued variant file, or is derived without one."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+import yaml
+
+from rocm_env.core.errors import InputError
+from rocm_env.core.text import read_user_text
+from rocm_env.matrix.library import variant_files
+from rocm_env.targets import Target, isa_version
+
+Variant = dict[str, str]
+
+DEFAULT_PYTHON = "3.12"
+DEFAULT_TORCH = "2.13-rocm7.2"
+DEFAULT_TARGETS = "gfx942,gfx1100"
+
+
+def split_list(texts: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(item for text in texts for item in re.split(r"[,;\s]+", text) if item))
+
+
+def read_variant(path: Path) -> Variant:
+    try:
+        # Every scalar stays text: a bare 3.10 is a Python version, not the number 3.1.
+        document = yaml.load(read_user_text(path), Loader=yaml.BaseLoader)
+    except yaml.YAMLError as error:
+        raise InputError(f"{path} is not valid YAML: {error}") from None
+    if not isinstance(document, dict):
+        raise InputError(f"{path} holds no variant keys.", 'Write lines such as `python: ["3.12"]`.')
+    variant = {}
+    for key, value in document.items():
+        values = value if isinstance(value, list) else [value]
+        if len(values) != 1 or not isinstance(values[0], str) or not values[0].strip():
+            raise InputError(
+                f"{path}: {key} must have exactly one value.",
+                "Write one file for each value: rocm-env multiplies the files.",
+            )
+        variant[key.strip()] = values[0].strip()
+    return variant
+
+
+def _read_with(path: Path, keys: Iterable[str]) -> Variant:
+    variant = read_variant(path)
+    for key in keys:
+        if not re.fullmatch(r"\d+\.\d+", variant.get(key, "")):
+            found = f"has {key}: {variant[key]}" if key in variant else f"has no key {key}"
+            raise InputError(f"{path} {found}.", f'It needs a line of the form `{key}: ["X.Y"]`.')
+    return variant
+
+
+def target_keys(target: Target) -> Variant:
+    versions = "|".join(f"=={isa_version(member)}" for member in target.members)
+    return {"gfx": target.name, "gfx_label": target.label, "gfx_isa": versions}
+
+
+def target_variant(target: Target) -> Variant:
+    derived = target_keys(target)
+    files = {name.lower(): path for name, path in variant_files("gfx").items()}
+    path = files.get(target.name.lower())
+    variant = read_variant(path) if path else {}
+    for key, value in derived.items():
+        if variant.get(key, value).lower() != value.lower():
+            raise InputError(f"{path} sets {key} to {variant[key]}.", f"For {target.name} it is {value}.")
+    return variant | derived
+
+
+def python_variant(typed: str) -> Variant:
+    files = variant_files("python")
+    spelled = re.fullmatch(r"(?:python|py|cp)?(3)\.?(\d+)(?:\.\*)?", typed.lower())
+    name = f"{spelled[1]}.{spelled[2]}" if spelled else typed
+    if name not in files:
+        raise InputError(
+            f"Python {typed} has no variant file.",
+            f"Choose from {', '.join(files)}, or add one to variants/python.",
+        )
+    return _read_with(files[name], ["python"])
+
+
+def torch_variant(typed: str) -> Variant:
+    """`2.14` means that torch with the default pair's ROCm; `2.14+rocm7.14` names the pair."""
+    files = variant_files("torch")
+    name = typed.lower().replace("+", "-")
+    if name not in files:
+        name = f"{name}-{DEFAULT_TORCH.partition('-')[2]}"
+    if name not in files:
+        raise InputError(
+            f"torch {typed} has no variant file.",
+            f"Choose from {', '.join(files)}, or build against an installed torch with --torch-from PYTHON.",
+        )
+    return _read_with(files[name], ["pytorch", "rocm", "headers_python"])

@@ -1,0 +1,1 @@
+"""A name, folder, archive or URL in, a verified private tree out."""

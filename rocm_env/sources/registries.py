@@ -1,0 +1,108 @@
+"""Addresses of the registries, from the user's own apt, pip and conda settings."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import yaml
+
+from rocm_env.core.errors import InputError
+from rocm_env.core.process import capture
+from rocm_env.core.settings import Settings
+from rocm_env.core.text import read_toml, read_user_text
+
+# pip has no public way to ask for its settings with their defaults filled in.
+_ASK_PIP = """
+import json
+from pip._internal.commands import create_command
+options, _ = create_command("download").parse_args([])
+indexes = [] if options.no_index else [options.index_url, *options.extra_index_urls]
+print(json.dumps([indexes, options.find_links, options.cert]))
+"""
+
+
+@dataclass(frozen=True)
+class PipSettings:
+    indexes: list[str]
+    find_links: list[str]
+    certificates: str | None
+
+
+def as_url(place: str) -> str:
+    """A folder may stand wherever an address may."""
+    return (place if "://" in place else Path(place).expanduser().resolve().as_uri()).rstrip("/")
+
+
+def pip_settings() -> PipSettings:
+    indexes, links, certificates = json.loads(capture([sys.executable, "-c", _ASK_PIP], error=InputError))
+    return PipSettings([as_url(index) for index in indexes], [as_url(link) for link in links], certificates)
+
+
+def _apt_addresses(path: Path) -> list[str]:
+    text = re.sub(r"(?m)#.*$", "", path.read_text(encoding="utf-8-sig", errors="replace"))
+    if path.suffix != ".sources":
+        return re.findall(r"(?m)^\s*deb(?:-src)?\s+(?:\[[^\]]*\]\s*)?(\S+)", text)
+    stanzas = [part for part in re.split(r"\n\s*\n", text) if not re.search(r"(?im)^Enabled:\s*no", part)]
+    return [url for part in stanzas for line in re.findall(r"(?im)^URIs:(.*)$", part) for url in line.split()]
+
+
+def _without_indirection(address: str) -> list[str]:
+    """Debian's cloud images name a file that lists the mirrors."""
+    listing = Path(re.sub(r"^mirror\+file:/*", "/", address))
+    if address.startswith("mirror+file:") and listing.is_file():
+        return re.findall(r"(?m)^\w+://\S+", listing.read_text(errors="replace"))
+    return [address]
+
+
+def debian_mirrors(settings: Settings, apt_folder: Path | None = None) -> list[str]:
+    """Mirrors to try in turn: the setting's, else those that apt uses for Debian itself."""
+    if settings.debian_mirror:
+        return [as_url(place) for place in settings.debian_mirror.replace(",", " ").split()]
+    apt = apt_folder or Path(os.environ.get("ROCM_ENV_APT_FOLDER") or "/etc/apt")
+    lists = [apt / "sources.list", *sorted(apt.glob("sources.list.d/*"))]
+    found = [
+        address.rstrip("/")
+        for path in lists
+        if path.is_file() and path.suffix in (".list", ".sources")
+        for named in _apt_addresses(path)
+        for address in _without_indirection(named)
+    ]
+    return list(dict.fromkeys(address for address in found if address.endswith("/debian")))
+
+
+def _conda_channel_alias() -> str:
+    home = Path.home()
+    files = [os.environ.get("CONDARC"), home / ".condarc", home / ".config/conda/condarc", home / ".mambarc"]
+    for path in (Path(name) for name in (*files, "/etc/conda/.condarc") if name):
+        try:
+            table = yaml.safe_load(read_user_text(path)) if path.is_file() else None
+        except yaml.YAMLError as error:
+            raise InputError(f"{path} is not valid YAML: {error}") from None
+        if isinstance(table, dict):
+            custom = table.get("custom_channels") or {}
+            if alias := custom.get("conda-forge") or table.get("channel_alias"):
+                return str(alias)
+    return ""
+
+
+def _pixi_mirror() -> str:
+    folders = [Path(".pixi"), Path(os.environ.get("PIXI_HOME") or Path.home() / ".pixi")]
+    for folder in (*folders, Path.home() / ".config/pixi", Path("/etc/pixi")):
+        if (folder / "config.toml").is_file():
+            for channel, mirrors in read_toml(folder / "config.toml").get("mirrors", {}).items():
+                if channel.rstrip("/").endswith("/conda-forge") and mirrors:
+                    return str(mirrors[0])
+    return ""
+
+
+def conda_forge(settings: Settings) -> str:
+    """conda-forge's address where the user has set one, else its name."""
+    if place := settings.conda_forge or _pixi_mirror():
+        return as_url(place)
+    alias = os.environ.get("CONDA_CHANNEL_ALIAS") or _conda_channel_alias()
+    return f"{alias.rstrip('/')}/conda-forge" if alias else "conda-forge"

@@ -1,0 +1,32 @@
+import os
+from pathlib import Path
+
+import pytest
+
+REPOSITORY = Path(__file__).resolve().parent.parent
+
+
+@pytest.fixture(scope="session")
+def toolbox():
+    """The prefix of a conda environment with the default SDK, CPU torch, its ROCm headers and pytest."""
+    from rocm_env.matrix.toolbox import toolbox
+
+    return toolbox()
+
+
+@pytest.fixture(scope="session")
+def toolbox_environ(toolbox):
+    """Variables under which the toolbox's programs come first, and its Python imports this checkout."""
+    return {
+        **os.environ,
+        "PATH": f"{toolbox / 'bin'}{os.pathsep}{os.environ['PATH']}",
+        "CONDA_PREFIX": str(toolbox),
+        "PYTHONPATH": str(REPOSITORY),
+    }
+
+
+@pytest.fixture(scope="session")
+def default_sdk(toolbox):
+    from rocm_env.sdk import find_sdk
+
+    return find_sdk(environ={"CONDA_PREFIX": str(toolbox)})

@@ -1,0 +1,3 @@
+gfx: ["gfx908"]
+gfx_label: ["gfx908"]
+gfx_isa: ["==9.0.8"]

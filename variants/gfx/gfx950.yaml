@@ -1,0 +1,3 @@
+gfx: ["gfx950"]
+gfx_label: ["gfx950"]
+gfx_isa: ["==9.5.0"]
