@@ -7,7 +7,9 @@ package:
   version: "7.2.4"
 
 source:
-  - path: ../../rocm_env/core
+  - path: ../../rocm_env/core/errors.py
+    target_directory: rocm_env/core
+  - path: ../../rocm_env/core/process.py
     target_directory: rocm_env/core
   - path: ../../rocm_env/bootstrap
     target_directory: rocm_env/bootstrap

@@ -3,7 +3,9 @@ package:
   version: ${{ pytorch }}
 
 source:
-  - path: ../../rocm_env/core
+  - path: ../../rocm_env/core/errors.py
+    target_directory: rocm_env/core
+  - path: ../../rocm_env/core/process.py
     target_directory: rocm_env/core
   - path: ../../rocm_env/bootstrap
     target_directory: rocm_env/bootstrap

@@ -21,9 +21,18 @@ from rocm_env.core.errors import SdkError
 # Where each folder of headers lies in torch's source tree, which decides how its hipify names the result.
 SOURCE_PLACES = {"ATen": "aten/src/ATen", "THC": "aten/src/THC", "c10": "c10", "torch": "torch"}
 UNCHANGED = ("caffe2", "fmt", "pybind11", "sleef.h", "tensorpipe")
-TRANSLATED = ("c10/cuda/*", "aten/src/ATen/cuda/*", "aten/src/ATen/native/cuda/*", "aten/src/THC/*")
-TRANSLATED += ("aten/src/ATen/native/*/cuda/*", "torch/csrc/*cuda*", "torch/csrc/*CUDA*")
-TRANSLATED += ("torch/csrc/inductor/*", "torch/csrc/stable/*", "torch/headeronly/*")
+TRANSLATED = (
+    "c10/cuda/*",
+    "aten/src/ATen/cuda/*",
+    "aten/src/ATen/native/cuda/*",
+    "aten/src/ATen/native/*/cuda/*",
+    "aten/src/THC/*",
+    "torch/csrc/*cuda*",
+    "torch/csrc/*CUDA*",
+    "torch/csrc/inductor/*",
+    "torch/csrc/stable/*",
+    "torch/headeronly/*",
+)
 LEFT_ALONE = ("*/torch/headeronly/macros/*", "*/resource_strings.h")
 
 # What torch's own ROCm build generates, or still ships for old extensions.

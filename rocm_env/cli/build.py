@@ -117,7 +117,7 @@ def _print_failures(cells: Sequence[Cell]) -> None:
             if cell.log and cell.log.exists():
                 print_note(f"  log: {cell.log}")
             if cell.kept_build:
-                command = [executable(), "debug", "shell", "--work-dir", cell.kept_build]
+                command = [executable(), "debug", "shell", "--work-dir", str(cell.kept_build)]
                 print_note(f"  enter the kept build: {pasteable(command)}")
 
 

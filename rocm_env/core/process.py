@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 import shlex
 import subprocess
@@ -22,7 +21,7 @@ def without_secrets(text: str) -> str:
 
 
 def pasteable(command: Command) -> str:
-    return without_secrets(shlex.join(map(os.fspath, command)))
+    return without_secrets(shlex.join(map(str, command)))
 
 
 def capture(

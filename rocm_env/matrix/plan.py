@@ -46,7 +46,8 @@ def recipe_folder(what: str) -> Path:
         return known[spelled]
     raise InputError(
         f"There is no recipe, folder or archive named {what}.",
-        f"{suggestion(what, known)}The recipes are {', '.join(known)}; for a PyPI project, write pypi:NAME==VERSION.",
+        f"{suggestion(what, known)}The recipes are {', '.join(known)}. "
+        "For a PyPI project, write pypi:NAME==VERSION.",
     )
 
 

@@ -65,6 +65,6 @@ def run_tests(
     if not succeeded:
         return report, step_error(report, errors.GpuTestError, log)
     if "tests" not in report:
-        remedy = "Give it a test that runs `rocm-env-step test` with `secrets: [ROCM_ENV_JOB]`, or use --runner none."
+        remedy = "Add a test `rocm-env-step test` with `secrets: [ROCM_ENV_JOB]`, or use --runner none."
         return report, errors.GpuTestError("The recipe ran no GPU tests.", remedy)
     return report, None

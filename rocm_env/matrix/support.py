@@ -76,7 +76,7 @@ def support_packages(support: Support, settings: Settings, launcher: Launcher) -
 
 
 def selector_packages(target: Target, channel: Path, launcher: Launcher) -> list[Path]:
-    """The mutex and the selector of each GPU that the target serves. `channel` only stands in for conda-forge."""
+    """The mutex and the selector of each GPU that the target serves."""
     recipe = recipe_folders()[TARGET_MUTEX]
     packages = []
     for member in target.members:
