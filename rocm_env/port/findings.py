@@ -1,0 +1,24 @@
+"""What the porter has to say about a place in a project."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass
+from typing import Literal
+
+Severity = Literal["mended", "look", "refused"]
+
+
+@dataclass(frozen=True, order=True)
+class Finding:
+    file: str
+    line: int
+    kind: str
+    severity: Severity
+    message: str
+    remedy: str = ""
+
+    def as_json(self) -> dict[str, object]:
+        return asdict(self)
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}: {self.kind}: {self.message}"

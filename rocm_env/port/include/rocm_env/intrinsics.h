@@ -1,0 +1,73 @@
+// Device functions that CUDA has and HIP lacks.
+#pragma once
+
+#include <hip/hip_runtime.h>
+
+#include <type_traits>
+
+template <int = 0>
+[[noreturn]] __device__ inline void __trap() {
+  __builtin_trap();
+}
+
+// CUDA promises a pause of between nothing and twice the time asked for.
+template <int = 0>
+__device__ inline void __nanosleep(unsigned) {
+  __builtin_amdgcn_s_sleep(1);
+}
+
+// Cache hints change no result, except that .cg and .cv loads and .cg and .wt stores pass by the cache
+// of the compute unit, so that code can talk to other blocks through them.
+namespace rocm_env {
+
+template <class T>
+using word_of = typename std::conditional<
+    alignof(T) % 8 == 0, unsigned long long,
+    typename std::conditional<alignof(T) % 4 == 0, unsigned,
+                              typename std::conditional<alignof(T) == 2, unsigned short, unsigned char>::type>::type>::type;
+
+template <class T>
+__device__ inline T load_coherent(const T* address) {
+  word_of<T> words[sizeof(T) / sizeof(word_of<T>)];
+  auto* from = reinterpret_cast<const word_of<T>*>(address);
+  for (auto& word : words) word = __hip_atomic_load(from++, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+  T value;
+  __builtin_memcpy(static_cast<void*>(&value), words, sizeof(T));
+  return value;
+}
+
+template <class T>
+__device__ inline void store_coherent(T* address, T value) {
+  word_of<T> words[sizeof(T) / sizeof(word_of<T>)];
+  __builtin_memcpy(words, static_cast<const void*>(&value), sizeof(T));
+  auto* to = reinterpret_cast<word_of<T>*>(address);
+  for (auto word : words) __hip_atomic_store(to++, word, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+}
+
+template <class T>
+using same = typename std::enable_if<true, T>::type;
+
+}  // namespace rocm_env
+
+template <class T, int = 0> __device__ inline T __ldca(const T* address) { return *address; }
+template <class T, int = 0> __device__ inline T __ldcs(const T* address) { return *address; }
+template <class T, int = 0> __device__ inline T __ldlu(const T* address) { return *address; }
+template <class T, int = 0> __device__ inline T __ldcg(const T* address) { return rocm_env::load_coherent(address); }
+template <class T, int = 0> __device__ inline T __ldcv(const T* address) { return rocm_env::load_coherent(address); }
+template <class T> __device__ inline void __stwb(T* address, rocm_env::same<T> value) { *address = value; }
+template <class T> __device__ inline void __stcs(T* address, rocm_env::same<T> value) { *address = value; }
+template <class T> __device__ inline void __stcg(T* address, rocm_env::same<T> value) { rocm_env::store_coherent(address, value); }
+template <class T> __device__ inline void __stwt(T* address, rocm_env::same<T> value) { rocm_env::store_coherent(address, value); }
+
+template <int = 0>
+__device__ inline int __dp4a(int a, int b, int total) {
+  for (int shift = 0; shift < 32; shift += 8)
+    total = unsigned(total) + static_cast<signed char>(a >> shift) * static_cast<signed char>(b >> shift);
+  return total;
+}
+
+template <int = 0>
+__device__ inline unsigned __dp4a(unsigned a, unsigned b, unsigned total) {
+  for (int shift = 0; shift < 32; shift += 8) total += (a >> shift & 255) * (b >> shift & 255);
+  return total;
+}

@@ -1,0 +1,40 @@
+// Included ahead of every GPU file, as nvcc includes cuda_runtime.h.
+//
+// These headers add to HIP only by templates, or in namespaces that are searched last. So whatever an
+// SDK or a project declares itself is chosen first, and no SDK version has to be known.
+#pragma once
+
+#include <hip/hip_runtime.h>
+
+// nvcc's own headers bring these in, and projects rely on that.
+#include <cassert>
+#include <cfloat>
+#include <climits>
+#include <cstdint>
+#include <cstdio>
+#include <cstring>
+
+#include "atomics.h"
+#include "intrinsics.h"
+#include "runtime.h"
+#include "warp.h"
+
+// torch's headers ask for this, but torch defines it for its own build only.
+#ifndef TORCH_HIP_VERSION
+#define TORCH_HIP_VERSION (HIP_VERSION_MAJOR * 100 + HIP_VERSION_MINOR)
+#endif
+
+// The porter puts one of these in place of __CUDA_ARCH__, in the project's own files.
+#ifdef __HIP_DEVICE_COMPILE__
+#define ROCM_ENV_SM_600 600
+#define ROCM_ENV_SM_700 700
+#define ROCM_ENV_SM_800 800
+#define ROCM_ENV_SM_900 900
+#endif
+
+#ifndef __grid_constant__
+#define __grid_constant__
+#endif
+#ifndef __builtin_align__
+#define __builtin_align__(bytes) __attribute__((aligned(bytes)))
+#endif

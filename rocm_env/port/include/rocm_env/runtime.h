@@ -1,0 +1,25 @@
+// CUDA's C++ API takes a kernel where HIP's takes only a void pointer.
+#pragma once
+
+#include <hip/hip_runtime.h>
+
+template <class... Parameters>
+inline hipError_t hipFuncSetAttribute(void (*kernel)(Parameters...), hipFuncAttribute attribute, int value) {
+  return hipFuncSetAttribute(reinterpret_cast<const void*>(kernel), attribute, value);
+}
+
+template <class... Parameters>
+inline hipError_t hipFuncGetAttributes(hipFuncAttributes* attributes, void (*kernel)(Parameters...)) {
+  return hipFuncGetAttributes(attributes, reinterpret_cast<const void*>(kernel));
+}
+
+template <class... Parameters>
+inline hipError_t hipFuncSetCacheConfig(void (*kernel)(Parameters...), hipFuncCache_t preference) {
+  return hipFuncSetCacheConfig(reinterpret_cast<const void*>(kernel), preference);
+}
+
+template <class... Parameters>
+inline hipError_t hipLaunchKernel(void (*kernel)(Parameters...), dim3 grid, dim3 block, void** arguments,
+                                  size_t shared_bytes = 0, hipStream_t stream = nullptr) {
+  return hipLaunchKernel(reinterpret_cast<const void*>(kernel), grid, block, arguments, shared_bytes, stream);
+}

@@ -1,0 +1,178 @@
+// CUDA's warp functions, for warps of 32 lanes. A 64-lane wave holds two, and neither sees the other.
+#pragma once
+
+#include <hip/hip_runtime.h>
+
+#include <type_traits>
+
+#define ROCM_ENV_DEVICE __device__ inline __attribute__((always_inline))
+
+constexpr int rocm_env_warpSize = 32;
+
+namespace rocm_env {
+
+ROCM_ENV_DEVICE unsigned laneid() { return __lane_id() & 31; }
+ROCM_ENV_DEVICE unsigned warpid() { return (threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z)) / 32; }
+ROCM_ENV_DEVICE unsigned lanemask_eq() { return 1u << laneid(); }
+ROCM_ENV_DEVICE unsigned lanemask_lt() { return lanemask_eq() - 1; }
+ROCM_ENV_DEVICE unsigned lanemask_le() { return lanemask_eq() | lanemask_lt(); }
+ROCM_ENV_DEVICE unsigned lanemask_gt() { return ~lanemask_le(); }
+ROCM_ENV_DEVICE unsigned lanemask_ge() { return ~lanemask_lt(); }
+
+// The votes of the running lanes of the caller's warp.
+ROCM_ENV_DEVICE unsigned ballot(bool vote) { return static_cast<unsigned>(__ballot(vote) >> (__lane_id() & 32)); }
+
+// The value that a lane of the wave holds. Any plain type travels, as 32-bit words.
+template <class T>
+ROCM_ENV_DEVICE T read_lane(T value, unsigned wave_lane) {
+  int words[(sizeof(T) + 3) / 4] = {};
+  __builtin_memcpy(words, static_cast<const void*>(&value), sizeof(T));
+#pragma unroll
+  for (int& word : words) word = __builtin_amdgcn_ds_bpermute(static_cast<int>(wave_lane << 2), word);
+  __builtin_memcpy(static_cast<void*>(&value), words, sizeof(T));
+  return value;
+}
+
+// CUDA has no shuffle for small integers, so they arrive as int. Classes keep their type.
+template <class T, bool = std::is_arithmetic<T>::value>
+struct shuffled {
+  using type = T;
+};
+template <class T>
+struct shuffled<T, true> {
+  using type = decltype(+T());
+};
+template <class T>
+using shuffled_t = typename shuffled<T>::type;
+
+// NVIDIA's hardware reads five bits of a distance. Only code that knows of waves gives a width of 64.
+ROCM_ENV_DEVICE unsigned distance(unsigned lanes, int width) { return lanes & (width > 32 ? 63 : 31); }
+
+// Folds the values of the running lanes that `mask` names. Each lane may give another mask.
+template <class T, class Operation>
+ROCM_ENV_DEVICE T fold(unsigned mask, T value, Operation operation) {
+  const unsigned others = mask & ballot(true) & ~lanemask_eq();
+  T total = value;
+  for (unsigned lane = 0; lane < 32; ++lane) {
+    const T other = read_lane(value, (__lane_id() & 32) + lane);
+    if (others >> lane & 1) total = operation(total, other);
+  }
+  return total;
+}
+
+}  // namespace rocm_env
+
+// The porter renames calls to these. A project's own overloads are renamed with them, and still win.
+
+template <class T>
+ROCM_ENV_DEVICE rocm_env::shuffled_t<T> rocm_env_shfl(T value, int lane, int width = 32) {
+  return rocm_env::read_lane(value, (__lane_id() & ~(width - 1)) + (lane & (width - 1)));
+}
+
+template <class T>
+ROCM_ENV_DEVICE rocm_env::shuffled_t<T> rocm_env_shfl_up(T value, unsigned delta, int width = 32) {
+  const unsigned self = __lane_id(), step = rocm_env::distance(delta, width);
+  return rocm_env::read_lane(value, (self & (width - 1)) >= step ? self - step : self);
+}
+
+template <class T>
+ROCM_ENV_DEVICE rocm_env::shuffled_t<T> rocm_env_shfl_down(T value, unsigned delta, int width = 32) {
+  const unsigned self = __lane_id(), step = rocm_env::distance(delta, width);
+  return rocm_env::read_lane(value, (self & (width - 1)) + step < unsigned(width) ? self + step : self);
+}
+
+template <class T>
+ROCM_ENV_DEVICE rocm_env::shuffled_t<T> rocm_env_shfl_xor(T value, int bits, int width = 32) {
+  const unsigned self = __lane_id(), other = self ^ rocm_env::distance(bits, width);
+  return rocm_env::read_lane(value, other <= (self | (width - 1)) ? other : self);
+}
+
+// The lanes of a wave run in step, so a shuffle has no use for its mask. Each is defined under the
+// porter's name, under torch's helper's, and under CUDA's own for the 32-bit masks that HIP rejects.
+#define ROCM_ENV_MASKED_SHUFFLE(name, Mask, shuffle, Lane)                                  \
+  template <class T, int = 0>                                                               \
+  ROCM_ENV_DEVICE rocm_env::shuffled_t<T> name(Mask, T value, Lane lane, int width = 32) { \
+    return rocm_env_##shuffle(value, lane, width);                                          \
+  }
+#define ROCM_ENV_SHUFFLES(shuffle, helper, Lane)                                                  \
+  ROCM_ENV_MASKED_SHUFFLE(rocm_env_##shuffle##_sync, unsigned, shuffle, Lane)                     \
+  template <class T>                                                                              \
+  ROCM_ENV_DEVICE T rocm_env_##helper(T value, Lane lane, int width = 32, unsigned = 0xffffffff) { \
+    return rocm_env_##shuffle(value, lane, width);                                                \
+  }                                                                                               \
+  template <class T, int = 0>                                                                     \
+  ROCM_ENV_DEVICE T __##shuffle##_sync(unsigned, T value, Lane lane, int width = 32) {            \
+    return rocm_env_##shuffle(value, lane, width);                                                \
+  }                                                                                               \
+  template <class T, int = 0>                                                                     \
+  ROCM_ENV_DEVICE T __##shuffle##_sync(int, T value, Lane lane, int width = 32) {                 \
+    return rocm_env_##shuffle(value, lane, width);                                                \
+  }
+ROCM_ENV_SHUFFLES(shfl, WARP_SHFL, int)
+ROCM_ENV_SHUFFLES(shfl_up, WARP_SHFL_UP, unsigned)
+ROCM_ENV_SHUFFLES(shfl_down, WARP_SHFL_DOWN, unsigned)
+ROCM_ENV_SHUFFLES(shfl_xor, WARP_SHFL_XOR, int)
+#undef ROCM_ENV_SHUFFLES
+#undef ROCM_ENV_MASKED_SHUFFLE
+
+#define ROCM_ENV_OVERRIDABLE template <int = 0> ROCM_ENV_DEVICE
+
+ROCM_ENV_OVERRIDABLE unsigned rocm_env_lane_id() { return rocm_env::laneid(); }
+ROCM_ENV_OVERRIDABLE unsigned rocm_env_lanemask_eq() { return rocm_env::lanemask_eq(); }
+ROCM_ENV_OVERRIDABLE unsigned rocm_env_lanemask_lt() { return rocm_env::lanemask_lt(); }
+ROCM_ENV_OVERRIDABLE unsigned rocm_env_lanemask_gt() { return rocm_env::lanemask_gt(); }
+ROCM_ENV_OVERRIDABLE unsigned rocm_env_activemask() { return rocm_env::ballot(true); }
+ROCM_ENV_OVERRIDABLE unsigned rocm_env_ballot(int vote) { return rocm_env::ballot(vote); }
+ROCM_ENV_OVERRIDABLE int rocm_env_any(int vote) { return rocm_env::ballot(vote) != 0; }
+ROCM_ENV_OVERRIDABLE int rocm_env_all(int vote) { return rocm_env::ballot(!vote) == 0; }
+ROCM_ENV_OVERRIDABLE unsigned rocm_env_WARP_BALLOT(int vote, unsigned mask = ~0u) { return rocm_env::ballot(vote) & mask; }
+
+ROCM_ENV_OVERRIDABLE void rocm_env_syncwarp(unsigned = ~0u) {
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
+  __builtin_amdgcn_wave_barrier();
+  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
+}
+ROCM_ENV_OVERRIDABLE void __syncwarp(unsigned) { rocm_env_syncwarp(); }
+ROCM_ENV_OVERRIDABLE void __syncwarp(int) { rocm_env_syncwarp(); }
+
+// A lane that has exited does not vote, whatever the mask says.
+#define ROCM_ENV_VOTE(Result, name, result)                                                       \
+  ROCM_ENV_OVERRIDABLE Result rocm_env_##name(unsigned mask, int vote) { return result; }         \
+  ROCM_ENV_OVERRIDABLE Result __##name(unsigned mask, int vote) { return rocm_env_##name(mask, vote); } \
+  ROCM_ENV_OVERRIDABLE Result __##name(int mask, int vote) { return rocm_env_##name(mask, vote); }
+ROCM_ENV_VOTE(unsigned, ballot_sync, rocm_env::ballot(vote) & mask)
+ROCM_ENV_VOTE(int, any_sync, (rocm_env::ballot(vote) & mask) != 0)
+ROCM_ENV_VOTE(int, all_sync, (rocm_env::ballot(!vote) & mask) == 0)
+#undef ROCM_ENV_VOTE
+
+// Values match by their bits, so a NaN matches itself.
+template <class T>
+ROCM_ENV_DEVICE unsigned rocm_env_match_any_sync(unsigned mask, T value) {
+  unsigned long long bits = 0;
+  static_assert(sizeof(T) <= sizeof bits, "CUDA matches values of 64 bits at most");
+  __builtin_memcpy(&bits, &value, sizeof(T));
+  using Bits = typename std::conditional<(sizeof(T) > 4), unsigned long long, unsigned>::type;
+  unsigned peers = 0;
+  for (unsigned lane = 0; lane < 32; ++lane) peers |= unsigned(rocm_env_shfl(Bits(bits), lane) == bits) << lane;
+  return peers & mask & rocm_env::ballot(true);
+}
+
+template <class T>
+ROCM_ENV_DEVICE unsigned rocm_env_match_all_sync(unsigned mask, T value, int* all_match) {
+  *all_match = rocm_env_match_any_sync(mask, value) == (mask & rocm_env::ballot(true));
+  return *all_match ? mask : 0;
+}
+
+#define ROCM_ENV_REDUCE(name, result)                                                     \
+  template <class T>                                                                      \
+  ROCM_ENV_DEVICE rocm_env::shuffled_t<T> rocm_env_reduce_##name##_sync(unsigned mask, T value) { \
+    using Value = rocm_env::shuffled_t<T>;                                                \
+    return rocm_env::fold<Value>(mask, value, [](Value a, Value b) { return result; });   \
+  }
+ROCM_ENV_REDUCE(add, a + b)
+ROCM_ENV_REDUCE(min, b < a ? b : a)
+ROCM_ENV_REDUCE(max, a < b ? b : a)
+ROCM_ENV_REDUCE(and, a & b)
+ROCM_ENV_REDUCE(or, a | b)
+ROCM_ENV_REDUCE(xor, a ^ b)
+#undef ROCM_ENV_REDUCE

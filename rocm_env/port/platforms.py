@@ -1,0 +1,62 @@
+"""The macros that a project's conditions see under HIP, and that they saw under CUDA."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from rocm_env.port.conditions import Macros, is_rocm_macro
+
+_EVERYWHERE = dict.fromkeys(("__linux__", "__GNUC__", "__CUDACC__", "USE_CUDA", "WITH_CUDA"), 1)
+_HIP = dict.fromkeys(
+    ("USE_ROCM", "__HIP__", "__HIPCC__", "__HIP_PLATFORM_AMD__", "__HIP_DEVICE_COMPILE__"), 1
+)
+_NOWHERE = frozenset({"_WIN32", "_WIN64", "_MSC_VER", "__APPLE__", "__CUDACC_RTC__", "__HIPCC_RTC__"})
+_NVIDIA = frozenset({"__NVCC__", "__CUDA__", "__HIP_PLATFORM_NVIDIA__", "__HIP_PLATFORM_NVCC__"})
+
+ARCH_MACRO = "__CUDA_ARCH__"
+VERSION_MACROS = frozenset({"CUDA_VERSION", "CUDART_VERSION", "__CUDACC_VER_MAJOR__", "__CUDACC_VER_MINOR__"})
+
+
+@dataclass(frozen=True)
+class Pose:
+    """The NVIDIA GPU and toolkit that a project's conditions are told of. 0 leaves the macros undefined."""
+
+    arch: int
+    version: int
+
+    def macros(self) -> dict[str, int]:
+        values = {ARCH_MACRO: self.arch} if self.arch else {}
+        if self.version:
+            values["CUDA_VERSION"] = values["CUDART_VERSION"] = self.version
+            values["__CUDACC_VER_MAJOR__"] = self.version // 1000
+            values["__CUDACC_VER_MINOR__"] = self.version % 1000 // 10
+        return values
+
+
+# An A100: the newest GPU whose features, tensor cores aside, HIP has too.
+DEFAULT_POSE = Pose(800, 12040)
+NO_POSE = Pose(0, 0)
+POSED_ARCHS = (0, 600, 700, 800, 900)  # each but 0 has a macro in prelude.h
+
+
+@dataclass(frozen=True)
+class PortOptions:
+    """What a recipe or a running build knows, and the sources do not tell."""
+
+    warp: str = "auto"  # or "logical", or "hardware"
+    cuda_arch: int | None = None
+    leave_alone: tuple[str, ...] = ()
+    macros: Mapping[str, int] = field(default_factory=dict)
+
+
+def hip_macros(pose: Pose, given: Mapping[str, int], *, knows_rocm: bool) -> Macros:
+    """A chain that tests for ROCm itself is not rewritten, so it sees no NVIDIA macro at all."""
+    values = {**_EVERYWHERE, **_HIP, **given, **({} if knows_rocm else pose.macros())}
+    if knows_rocm:
+        del values["__CUDACC__"]
+    undefined = _NOWHERE | _NVIDIA | VERSION_MACROS | {ARCH_MACRO, "__CUDACC__"}
+    return Macros(values, undefined.__contains__)
+
+
+CUDA_MACROS = Macros({**_EVERYWHERE, "__NVCC__": 1}, lambda name: name in _NOWHERE or is_rocm_macro(name))

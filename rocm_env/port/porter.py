@@ -1,0 +1,102 @@
+"""Runs the rules over a project."""
+
+from __future__ import annotations
+
+import shutil
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from rocm_env.core.files import staged_file
+from rocm_env.port.branches import Live
+from rocm_env.port.build_scripts import build_script_findings
+from rocm_env.port.findings import Finding
+from rocm_env.port.lexer import encode
+from rocm_env.port.names import header_table, name_table
+from rocm_env.port.platforms import PortOptions
+from rocm_env.port.project import Project
+from rocm_env.port.rules import drift, includes, launches, nvidia_only, overloads, pose, renames, warps
+from rocm_env.port.source import GPU_SUFFIXES
+from rocm_env.port.vendored import hip_aware_libraries, library_folder
+
+_SELDOM_BUILT = frozenset(
+    {"test", "tests", "bench", "benchmark", "benchmarks", "example", "examples", "docs"}
+)
+
+
+@dataclass(frozen=True)
+class Port:
+    """A port that is worked out but not yet written."""
+
+    project: Project
+    changes: dict[str, str]
+    _raw_findings: list[Finding]
+
+    @property
+    def findings(self) -> list[Finding]:
+        """The findings before any build has run, when the files that it will compile can only be presumed."""
+        return self.findings_when_compiling(
+            name
+            for name in self.project.sources
+            if name.endswith((*GPU_SUFFIXES, ".cpp", ".cc", ".cxx"))
+            and not library_folder(name)
+            and not _SELDOM_BUILT.intersection(name.split("/"))
+        )
+
+    def findings_when_compiling(self, compiled: Iterable[str]) -> list[Finding]:
+        """Only code that is sure to be compiled is refused. Files that nothing includes have no findings."""
+        compiled = list(compiled)
+        sure = self.project.reached_from(compiled, Live.YES)
+        reached = self.project.reached_from(compiled)
+        findings = []
+        for finding in self._raw_findings:
+            if finding.file not in self.project.sources or finding.file in sure or finding.kind == "GLM":
+                findings.append(finding)
+            elif finding.file in reached:
+                findings.append(
+                    replace(finding, severity="look") if finding.severity == "refused" else finding
+                )
+        return sorted(findings)
+
+    def write(self) -> None:
+        # By renaming, so that nothing is written through a link into a tree that is not ours.
+        for name, text in self.changes.items():
+            path = self.project.root / name
+            with staged_file(path) as temporary:
+                temporary.write_bytes(encode(text))
+                shutil.copymode(path, temporary)
+
+
+def plan_port(root: Path, torch_dir: Path | None, options: PortOptions | None = None) -> Port:
+    """Work out the port of the tree at `root`. Nothing is written, and nothing of the project is run."""
+    options = options or PortOptions()
+    project = Project(root, options.macros)
+    names, headers = name_table(torch_dir), header_table(torch_dir)
+    findings = build_script_findings(project)
+    untouched = {name for name in project.sources if any(fnmatchcase(name, p) for p in options.leave_alone)}
+    for folder, files in hip_aware_libraries(project.sources.values(), names.keys()).items():
+        untouched.update(source.name for source in files)
+        findings.append(
+            Finding(files[0].name, 1, "GLM", "mended", f"{folder} knows HIP, and is left as it is.")
+        )
+    sources = [source for name, source in project.sources.items() if name not in untouched]
+
+    pose.choose_branches(project, untouched, options.cuda_arch)  # first: it settles which code is live
+    warps.keep_warp_width(project, untouched, options.warp)
+    overloads.prefer_own_overloads(sources)
+    renames.rename(project, sources, names)
+    for source in sources:
+        includes.redirect_includes(source, project, headers)
+        launches.join_launch_brackets(source)
+        drift.follow_torch(source)
+        nvidia_only.report_hazards(source, project)
+        if source.needs_recoding:
+            source.report(0, "ENC", "mended", "The byte order mark is dropped.")
+
+    ported = {source.name: (source, source.ported_text()) for source in sources}
+    changes = {
+        name: text for name, (source, text) in ported.items() if text != source.text or source.needs_recoding
+    }
+    findings += (finding for source in sources for finding in source.findings.values())
+    return Port(project, changes, findings)

@@ -1,0 +1,141 @@
+"""A project's C and C++ files, and how they include each other."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cached_property
+from pathlib import Path
+
+from rocm_env.core.errors import InputError
+from rocm_env.port.branches import Live
+from rocm_env.port.source import GPU_SUFFIXES, Include, Source
+
+MAX_SOURCE_BYTES = 64 << 20
+_SUFFIXES = (*GPU_SUFFIXES, ".cuh", ".c", ".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp", ".hxx", ".inl", ".inc")
+_NOT_SOURCE = frozenset({".git", ".hg", ".pixi", ".tox", "__pycache__", "node_modules"})
+
+
+def _walk(root: Path) -> Iterator[str]:
+    for folder, subfolders, names in os.walk(root):
+        if folder != str(root) and ("pyvenv.cfg" in names or "conda-meta" in subfolders):
+            subfolders.clear()
+            continue
+        subfolders[:] = sorted(set(subfolders) - _NOT_SOURCE)
+        prefix = "" if folder == str(root) else os.path.relpath(folder, root) + "/"
+        yield from (prefix + name for name in sorted(names) if os.path.isfile(os.path.join(folder, name)))
+
+
+class Project:
+    """Files go by their real path within the root, so one that has two names is ported once."""
+
+    def __init__(self, root: Path, macros: Mapping[str, int]) -> None:
+        self.root = root.resolve()
+        self.files = list(_walk(self.root))
+        self._links = {name for name in self.files if os.path.islink(f"{self.root}/{name}")}
+        self._known = set(self.files)
+        self._by_basename: dict[str, list[str]] = defaultdict(list)
+        for name in self.files:
+            self._by_basename[posixpath.basename(name)].append(name)
+        self._under_any_root: dict[str, list[str]] = {}
+        self.sources: dict[str, Source] = {}
+        self.included: dict[str, dict[Include, list[str]]] = {}
+        pending = [self._real(name) for name in self.files if name.lower().endswith(_SUFFIXES)]
+        while pending:
+            name = pending.pop()
+            if name not in self.sources:
+                source = self.sources[name] = Source(name, self._read(name), macros)
+                self.included[name] = {include: self._resolve(name, include) for include in source.includes}
+                pending += {target for targets in self.included[name].values() for target in targets}
+        self.sources = dict(sorted(self.sources.items()))
+
+    def _read(self, name: str) -> bytes:
+        path = self.root / name
+        if path.stat().st_size > MAX_SOURCE_BYTES:
+            raise InputError(
+                f"{name} is larger than {MAX_SOURCE_BYTES >> 20} MiB, the limit for a source file."
+            )
+        return path.read_bytes()
+
+    def _real(self, name: str) -> str:
+        if name not in self._links:
+            return name
+        real = os.path.relpath(os.path.realpath(self.root / name), self.root)
+        return real if real in self._known else name
+
+    def _resolve(self, includer: str, include: Include) -> list[str]:
+        """The files that an include may mean. Include roots are not known, so any folder may be one."""
+        if "\0" in include.name:
+            return []
+        wanted = posixpath.normpath(os.fsdecode(include.name.encode("latin-1")).replace("\\", "/"))
+        beside = posixpath.normpath(posixpath.join(posixpath.dirname(includer), wanted))
+        if include.quoted and beside in self._known:
+            return [self._real(beside)]
+        if wanted not in self._under_any_root:
+            tail = "/" + "/".join(part for part in wanted.split("/") if part != "..")
+            namesakes = self._by_basename.get(posixpath.basename(wanted), [])
+            found = [name for name in namesakes if f"/{name}".endswith(tail)]
+            if not found:
+                found = [name for name in namesakes if self._is_behind_link(name, tail[1:])]
+            self._under_any_root[wanted] = [self._real(name) for name in found]
+        candidates = self._under_any_root[wanted]
+        nearest = max(
+            (len(os.path.commonprefix([name, includer]).split("/")) for name in candidates), default=0
+        )
+        return [
+            name for name in candidates if len(os.path.commonprefix([name, includer]).split("/")) == nearest
+        ]
+
+    @cached_property
+    def _linked_folders(self) -> list[Path]:
+        folders = (Path(folder, sub) for folder, subfolders, _ in os.walk(self.root) for sub in subfolders)
+        return [folder for folder in folders if folder.is_symlink()]
+
+    def _is_behind_link(self, name: str, wanted: str) -> bool:
+        rests = ((link, f"/{wanted}".partition(f"/{link.name}/")[2]) for link in self._linked_folders)
+        return any(rest and os.path.realpath(link / rest) == f"{self.root}/{name}" for link, rest in rests)
+
+    def _edges(self, name: str, least: Live) -> Iterator[str]:
+        liveness = self.sources[name].under_hip
+        for include, targets in self.included[name].items():
+            if liveness.at(include.start) >= least:
+                yield from targets
+
+    def reached_from(self, names: Iterable[str], least: Live = Live.MAYBE) -> set[str]:
+        """These files and all that they include, by includes that are at least that sure."""
+        return _closure(
+            (name for name in names if name in self.sources), lambda name: self._edges(name, least)
+        )
+
+    def groups(self, matters: Callable[[Source], object]) -> list[list[Source]]:
+        """Sets of files to be treated alike: they are compiled together, and share one that matters."""
+        includers: dict[str, list[str]] = defaultdict(list)
+        for name in self.sources:
+            for target in self._edges(name, Live.MAYBE):
+                includers[target].append(name)
+        carriers = _closure((name for name, s in self.sources.items() if matters(s)), includers.__getitem__)
+
+        def neighbours(name: str) -> Iterator[str]:
+            return (
+                other for other in (*includers[name], *self._edges(name, Live.MAYBE)) if other in carriers
+            )
+
+        groups, seen = [], set[str]()
+        for name in sorted(carriers):
+            if name not in seen:
+                members = _closure([name], neighbours)
+                seen |= members
+                groups.append([self.sources[member] for member in sorted(members)])
+        return groups
+
+
+def _closure(start: Iterable[str], following: Callable[[str], Iterable[str]]) -> set[str]:
+    seen = set(start)
+    pending = list(seen)
+    while pending:
+        fresh = set(following(pending.pop())) - seen
+        seen |= fresh
+        pending += fresh
+    return seen

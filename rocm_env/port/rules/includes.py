@@ -1,0 +1,42 @@
+"""Points includes of NVIDIA's and torch's CUDA headers at their HIP counterparts."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+
+from rocm_env.port.project import Project
+from rocm_env.port.source import Source
+
+_TORCH_GPU_HEADER = re.compile(r"(?:c10|ATen(?:/native(?:/\w+)?)?)/cuda/")
+# libcu++ mirrors these, and clang lets device code use what is constexpr in the originals.
+_STANDARD_HEADERS = frozenset(
+    {"array", "bit", "cassert", "cfloat", "climits", "cmath", "complex", "cstddef", "cstdint", "functional"}
+    | {"limits", "optional", "tuple", "type_traits", "utility"}
+)
+
+
+def hip_header(name: str, table: Mapping[str, str]) -> tuple[str, str] | None:
+    """The header to include instead, and the kind of finding."""
+    if name.startswith("cub/"):
+        return "rocm_env/cub.h", "CUB"
+    if name in table:
+        kinds = {"THC/": "DRIFT", "cooperative_groups": "CG", "cuda_bf16": "HALF", "cuda_fp": "HALF"}
+        return table[name], next((kind for start, kind in kinds.items() if name.startswith(start)), "NVHDR")
+    if _TORCH_GPU_HEADER.match(name):
+        return name.replace("cuda", "hip").replace("CUDA", "HIP"), "HDR"
+    if name.startswith("thrust/system/cuda/"):
+        return name.replace("/cuda/", "/hip/"), "CUB"
+    if name.startswith("cuda/std/") and name.removeprefix("cuda/std/") in _STANDARD_HEADERS:
+        return name.removeprefix("cuda/std/"), "NVHDR"
+    return None
+
+
+def redirect_includes(source: Source, project: Project, table: Mapping[str, str]) -> None:
+    for include, own_files in project.included[source.name].items():
+        # A vendored copy of CUB is NVIDIA's code, and hipCUB takes its place.
+        is_own = own_files and include.quoted and not include.name.startswith("cub/")
+        if not is_own and (found := hip_header(include.name, table)):
+            header, kind = found
+            source.replace(include.start, include.end, f"<{header}>")
+            source.report(include.start, kind, "mended", f"{include.name} becomes {header}.")

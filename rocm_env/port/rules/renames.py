@@ -1,0 +1,80 @@
+"""Gives CUDA's names their HIP spellings."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+
+from rocm_env.port.lexer import after, before
+from rocm_env.port.project import Project
+from rocm_env.port.source import Source
+
+_LIBRARY_CALL = re.compile(r"cu(?:blas|sparse|solver|rand|fft)[A-Z]\w+")
+_OWN_ALIAS = re.compile(r"\busing$|\btypedef\s[^;(),]+$")
+_QUALIFIERS = re.compile(r"(?:\w+::){1,4}$")
+
+
+def rename(project: Project, sources: Sequence[Source], names: Mapping[str, str]) -> None:
+    plain = {cuda: hip for cuda, hip in names.items() if "::" not in cuda}
+    qualified: dict[str, dict[str, str]] = {}
+    for cuda in sorted(names.keys() - plain.keys(), key=len, reverse=True):
+        qualified.setdefault(cuda.rpartition("::")[2], {})[cuda] = names[cuda]
+
+    # A project that maps a name itself keeps its own meaning for it.
+    mapped_by_project: dict[str, set[str]] = {}
+    own = {source.name: _own_names(source, plain) for source in sources}
+    mapped = set[str]().union(*own.values())
+    for group in project.groups(lambda source: source.words & mapped) if mapped else []:
+        in_group = set[str]().union(*(own.get(source.name, set()) for source in group))
+        mapped_by_project.update((source.name, in_group) for source in group)
+
+    for source in sources:
+        kept = mapped_by_project.get(source.name, set())
+        _rename_qualified(source, qualified)
+        _rename_namespaces(source)
+        for use in source.find((source.words & plain.keys()) - kept):
+            if not source.is_in_rocm_test(use.start()):
+                source.replace(*use.span(), plain[use[0]])
+                kind = "HALF" if "bfloat16" in use[0] or "nv_half" in use[0] else "NAME"
+                source.report(use.start(), kind, "mended", "CUDA's names get their HIP spellings.")
+        unknown = {word for word in source.words if word[:2] == "cu" and _LIBRARY_CALL.fullmatch(word)}
+        for use in source.find(unknown - plain.keys() - source.own_macros):
+            if after(source.code, use.end()).startswith("(") and not re.search("check|err", use[0], re.I):
+                remedy = "If it is not the project's own, replace the call in a patch."
+                source.report(use.start(), "NVHDR", "look", f"{use[0]} has no known HIP counterpart.", remedy)
+
+
+def _own_names(source: Source, names: Mapping[str, str]) -> set[str]:
+    own = source.own_macros & names.keys()
+    for use in source.find(names.keys()) if source.words & {"using", "typedef"} else ():
+        declares = after(source.code, use.end())[:1] in ("=", ";") and source.is_for_rocm(use.start())
+        if declares and _OWN_ALIAS.search(before(source.code, use.start())):
+            own.add(use[0])
+    return {name for name in own if not name.startswith("__CUDA")}
+
+
+def _rename_qualified(source: Source, by_last_part: Mapping[str, Mapping[str, str]]) -> None:
+    for use in source.find(by_last_part.keys()):
+        scopes = _QUALIFIERS.search(source.code[max(0, use.start() - 60) : use.start()])
+        written = (scopes[0] if scopes else "") + use[0]
+        for cuda, hip in by_last_part[use[0]].items():
+            if f"::{written}".endswith(f"::{cuda}"):
+                source.replace(use.end() - len(cuda), use.end(), hip)
+                source.report(use.start(), "NAME", "mended", "CUDA's names get their HIP spellings.")
+                break
+
+
+def _rename_namespaces(source: Source) -> None:
+    for use in source.find({"cub", "cuda"}):
+        ahead, behind = after(source.code, use.end()), before(source.code, use.start())
+        if re.search(r"\w::$", source.code[max(0, use.start() - 3) : use.start()]):
+            continue  # a namespace within another, such as at::cuda::cub
+        if use[0] == "cuda":
+            if source.code.startswith("::std::", use.end()):
+                source.replace(use.start(), use.end() + len("::"), "")
+                source.report(use.start(), "NVHDR", "mended", "cuda::std becomes std.")
+        elif ahead.startswith("::") or (
+            ahead[:1] in (";", "{") and re.search(r"\bnamespace(\s+\w+\s*=)?(\s*::)?$", behind)
+        ):
+            source.replace(*use.span(), "hipcub")
+            source.report(use.start(), "CUB", "mended", "The namespace cub becomes hipcub.")
