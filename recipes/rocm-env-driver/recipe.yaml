@@ -22,6 +22,7 @@ requirements:
     - python >=3.10
   run:
     - python >=3.10
+    - python-installer
     - tomli
 
 about:

@@ -1,0 +1,105 @@
+"""Takes a compiler's command line apart."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+SEARCH_FLAGS = ("-isystem", "-iquote", "-idirafter", "-I")
+_JOINED_OR_NOT = (*SEARCH_FLAGS, "-D", "-U", "-L", "-l", "-B", "-MF", "-MT", "-MQ")
+_WITH_VALUE = frozenset(
+    {"-o", "-x", "-include", "-imacros", "-Xclang", "-mllvm", "-Xlinker", "-Xassembler", "-Xpreprocessor"}
+    | {"-Xarch_host", "-Xarch_device", "-target", "--sysroot", "-isysroot", "-z", "-u", "-e", "-T", "--param"}
+)
+_LANGUAGES = {".cu": "hip", ".hip": "hip", ".c": "c", ".S": "assembler-with-cpp", ".s": "assembler"}
+_LANGUAGES |= dict.fromkeys((".cpp", ".cc", ".cxx", ".c++", ".C"), "c++")
+_ONLY_ASKS = frozenset({"-E", "-S", "-M", "-MM", "-fsyntax-only", "-###"})
+
+Option = tuple[str, str]  # a flag and its value, which is empty for most; an input has no flag
+
+
+@dataclass(frozen=True)
+class Source:
+    path: str
+    language: str
+
+
+@dataclass
+class Invocation:
+    options: list[Option] = field(default_factory=list)  # sources are not among them
+    sources: list[Source] = field(default_factory=list)
+    output: str = ""
+    compile_only: bool = False
+    only_asks: bool = False
+    writes_dependencies: bool = False
+    dependency_file: str = ""
+    dependency_target: str = ""
+
+    @property
+    def has_objects(self) -> bool:
+        return any(not flag for flag, _ in self.options)
+
+
+def flatten(options: Sequence[Option]) -> list[str]:
+    return [word for option in options for word in option if word]
+
+
+def expand_response_files(arguments: Sequence[str]) -> list[str]:
+    words: list[str] = []
+    for argument in arguments:
+        is_file = argument.startswith("@") and os.path.isfile(argument[1:])
+        words += shlex.split(os.fsdecode(Path(argument[1:]).read_bytes())) if is_file else [argument]
+    return words
+
+
+def _options(arguments: Sequence[str]) -> Iterator[Option]:
+    words = iter(arguments)
+    for word in words:
+        if word in _WITH_VALUE or word in _JOINED_OR_NOT:
+            yield word, next(words, "")
+        elif flag := next((flag for flag in _JOINED_OR_NOT if word.startswith(flag)), ""):
+            yield flag, word[len(flag) :].removeprefix("=" if flag == "-isystem" else "")
+        elif word.startswith("-") and word != "-":
+            yield word, ""
+        elif word:
+            yield "", word
+
+
+def _language(path: str, role: str, forced: str) -> str:
+    if forced not in ("", "none"):
+        return "hip" if forced in ("cu", "cuda") else forced
+    language = _LANGUAGES.get(os.path.splitext(path)[1], "")
+    if role == "hipcc" and language == "c++":
+        return "hip"
+    return "c++" if role == "c++" and language == "c" else language
+
+
+def parse(role: str, arguments: Sequence[str]) -> Invocation:
+    invocation, forced = Invocation(), ""
+    for flag, value in _options(arguments):
+        if flag == "-x":
+            forced = value
+        elif flag == "-o":
+            invocation.output = value
+        elif flag == "-c":
+            invocation.compile_only = True
+        elif flag in ("-MD", "-MMD", "-MP"):
+            invocation.writes_dependencies = True
+        elif flag == "-MF":
+            invocation.dependency_file = value
+        elif flag in ("-MT", "-MQ"):
+            invocation.dependency_target = value
+        elif (
+            not flag
+            and not value.endswith((".o", ".a", ".so"))
+            and (language := _language(value, role, forced))
+        ):
+            invocation.sources.append(Source(value, language))
+            invocation.only_asks |= value == "-"
+        else:
+            invocation.only_asks |= flag in _ONLY_ASKS
+            invocation.options.append((flag, value))
+    return invocation

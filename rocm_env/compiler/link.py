@@ -1,0 +1,45 @@
+"""The command line for a link."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from rocm_env.compiler.invocation import Option, flatten
+from rocm_env.compiler.session import Session
+
+_DROPPED = ("-B", "-fopenmp", "-fuse-ld=", "--hip-link", "-Wl,--sysroot")
+
+
+def _linker_words(options: Sequence[Option]) -> Iterator[Option]:
+    for flag, value in options:
+        if flag.startswith(_DROPPED):
+            continue
+        if flag.startswith("-Wl,"):
+            yield from (("-Xlinker", word) for word in flag.split(",")[1:])
+        else:
+            yield flag, value
+
+
+def _without_build_rpaths(session: Session, options: Sequence[Option]) -> Iterator[Option]:
+    """A path into the SDK would load a second HIP run time beside torch's, or a link stub."""
+    words = _linker_words(options)
+    for flag, value in words:
+        name, equals, folders = value.partition("=")
+        if flag != "-Xlinker" or name not in ("-rpath", "--rpath", "-R"):
+            yield flag, value
+            continue
+        for folder in (folders if equals else next(words, ("", ""))[1]).split(":"):
+            if folder and not any(
+                Path(os.path.realpath(folder)).is_relative_to(at) for at in session.unlinkable
+            ):
+                yield "-Xlinker", f"-rpath={folder}"
+
+
+def link_command(session: Session, role: str, objects: list[str], options: Sequence[Option]) -> list[str]:
+    driver = "--driver-mode=gcc" if role == "cc" else "--driver-mode=g++"
+    kept = flatten(list(_without_build_rpaths(session, options)))
+    # nvcc and hipcc link their run time unasked.
+    runtime = ["-Wl,--as-needed", "-lamdhip64"] if role in ("nvcc", "hipcc") else []
+    return [session.clang, driver, *objects, *kept, *session.link_flags, *runtime]

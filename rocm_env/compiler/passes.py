@@ -1,0 +1,84 @@
+"""Runs one pass. A device pass gives the optimised IR together with the code object generated from it."""
+
+from __future__ import annotations
+
+import logging
+import re
+import subprocess
+import tempfile
+from pathlib import Path
+
+from rocm_env.compiler.depfiles import read_dependencies, write_dependencies
+from rocm_env.compiler.precompiled import precompiled_header
+from rocm_env.compiler.session import Session
+from rocm_env.compiler.slots import run_in_slot
+from rocm_env.compiler.units import Pass
+
+Outcome = subprocess.CompletedProcess[str]
+
+_LENGTH_BYTES = 8
+_CODE_GENERATION = re.compile(r"-O.*|-mcode-object-version=.*|-m(no-)?(wavefrontsize64|cumode|tgsplit)")
+# With or without a precompiled header, these are the file's own errors.
+_OWN_ERROR = re.compile(
+    r"error: (use of undeclared|unknown type|no member|no matching|expected|.* file not found)"
+)
+
+log = logging.getLogger(__name__)
+
+
+def split_device_result(result: bytes) -> tuple[bytes, bytes]:
+    """The IR and the code object."""
+    end = _LENGTH_BYTES + int.from_bytes(result[:_LENGTH_BYTES], "little")
+    return result[_LENGTH_BYTES:end], result[end:]
+
+
+def _front_end(session: Session, unit: Pass, output: Path, dependencies: Path) -> Outcome:
+    command: list[str | Path] = [session.clang, *unit.all_flags(session), "-c", unit.source, "-o", output]
+    command += ["-MD", "-MF", dependencies, "-MT", "x", *(["-emit-llvm"] if unit.arch else [])]
+    if header := session.precompile and precompiled_header(session, unit):
+        done = run_in_slot(session, [*command, "-Xclang", "-include-pch", "-Xclang", header])
+        if not done.returncode or _OWN_ERROR.search(done.stderr):
+            return done
+        log.warning("rocm-env: %s failed with a precompiled header; compiling it plainly", unit.source)
+    return run_in_slot(session, command)
+
+
+def _generate_code(session: Session, unit: Pass, ir: Path, output: Path) -> Outcome:
+    flags = [flag for flag in unit.flags if _CODE_GENERATION.fullmatch(flag)]
+    flags += [
+        word for pair in zip(unit.flags, unit.flags[1:], strict=False) if pair[0] == "-mllvm" for word in pair
+    ]
+    relocatable, code_object = ir.with_suffix(".o"), ir.with_suffix(".hsaco")
+    target = ["--no-default-config", "--target=amdgcn-amd-amdhsa", f"-mcpu={unit.arch}", "-nogpulib", "-fPIC"]
+    unchanged = ["-Xclang", "-disable-llvm-passes"]  # the simulator runs this very IR
+    done = run_in_slot(session, [session.clang, *target, *flags, *unchanged, "-c", ir, "-o", relocatable])
+    if not done.returncode:
+        link = [session.tool("ld.lld"), "-m", "elf64_amdgpu", "--no-undefined", "-shared"]
+        done = subprocess.run(
+            [*link, relocatable, "-o", code_object], capture_output=True, text=True, check=False
+        )
+    if not done.returncode:
+        bitcode = ir.read_bytes()
+        output.write_bytes(
+            len(bitcode).to_bytes(_LENGTH_BYTES, "little") + bitcode + code_object.read_bytes()
+        )
+    return done
+
+
+def run_pass(session: Session, unit: Pass, output: Path, dependencies: Path) -> tuple[int, str]:
+    """Returns the exit status and the diagnostics. The working folder must be the source root."""
+    with tempfile.TemporaryDirectory() as scratch:
+        ir, all_dependencies = Path(scratch, "device.bc"), Path(scratch, "all.d")
+        done = _front_end(session, unit, ir if unit.arch else output, all_dependencies)
+        said = done.stderr
+        if unit.arch and not done.returncode:
+            done = _generate_code(session, unit, ir, output)
+            said += done.stderr
+        if not done.returncode:
+            # The store's files are in the key already, by their digests.
+            cached = (f"{session.cache}/store/", f"{session.cache}/pch/")
+            read = read_dependencies(all_dependencies) if all_dependencies.exists() else [unit.source]
+            write_dependencies(
+                dependencies, str(output), [name for name in read if not name.startswith(cached)]
+            )
+    return done.returncode, said

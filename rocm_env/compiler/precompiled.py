@@ -1,0 +1,150 @@
+"""Finds or makes the precompiled header that fits a pass.
+
+clang accepts one that was built with other macros, and then compiles the wrong code. So a header is
+used only where every macro that it mentions has the value it was built with.
+"""
+
+from __future__ import annotations
+
+import json
+import logging
+import os
+import re
+import tempfile
+import zlib
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from rocm_env.compiler.depfiles import read_dependencies
+from rocm_env.compiler.header_survey import Survey, survey_of
+from rocm_env.compiler.leading_includes import Step, leading_includes
+from rocm_env.compiler.session import Session
+from rocm_env.compiler.slots import run_in_slot
+from rocm_env.compiler.units import Pass, macro_flags
+from rocm_env.core.digests import value_digest
+from rocm_env.core.errors import BuildError
+from rocm_env.core.files import locked, staged_file, write_file, write_json
+from rocm_env.core.process import capture
+
+# A precompiled header ends with one of these; what follows them is quick to parse and differs more.
+WORTH_PRECOMPILING = frozenset(
+    {"torch/extension.h", "torch/torch.h", "torch/script.h", "torch/all.h", "torch/python.h", "torch/types.h"}
+    | {"ATen/ATen.h", "ATen/Functions.h", "ATen/hip/HIPContext.h", "ATen/core/Tensor.h", "torch/autograd.h"}
+)
+_LESSER = frozenset({"ATen/hip/HIPContext.h", "ATen/core/Tensor.h"})  # only where no other is included
+
+log = logging.getLogger(__name__)
+
+
+def _checksum(path: Path) -> str:
+    checksum = 0
+    with path.open("rb") as handle:
+        while block := handle.read(1 << 22):
+            checksum = zlib.crc32(block, checksum)
+    return str(checksum)
+
+
+def _without_warnings(unit: Pass) -> Pass:
+    return replace(unit, flags=[flag for flag in unit.flags if not re.match(r"-W(?![pal],)|-w$", flag)])
+
+
+def _defined_macros(session: Session, unit: Pass) -> set[str]:
+    flags = unit.mode_flags(session)
+    path = Path(session.cache, "predefined", value_digest(session.identity, flags))
+    if not path.exists():
+        write_file(path, capture([session.clang, *flags, "-E", "-dM", os.devnull], error=BuildError))
+    given = {name.partition("(")[0]: value for name, value in unit.macros.items()}
+    builtin = {"__has_include", "__has_builtin", "__has_feature", "__has_attribute", "__has_cpp_attribute"}
+    names = set(re.findall(r"(?m)^#define (\w+)", path.read_text())) | builtin | given.keys()
+    return {name for name in names if given.get(name, "") is not None}
+
+
+def _mentioned_macros(unit: Pass, survey: Survey) -> dict[str, str | None]:
+    return {name: value for name, value in unit.macros.items() if survey.mentions(name)}
+
+
+def _surveyed(session: Session, unit: Pass, headers: list[str]) -> tuple[Path, Survey]:
+    """The folder for these headers under the pass's macros."""
+    flags = unit.mode_flags(session)
+    family = value_digest(session.identity, flags, headers)
+    home = Path(session.cache, "pch")
+    with locked(Path(session.cache, "locks", family)):
+        for path in home.glob(f"{family}-*/survey.json"):
+            try:
+                survey = Survey(**json.loads(path.read_bytes()))
+            except (ValueError, TypeError):
+                continue
+            if path.parent.name == f"{family}-{value_digest(_mentioned_macros(unit, survey))}":
+                return path.parent, survey
+        with tempfile.TemporaryDirectory() as scratch:
+            dependencies = Path(scratch, "headers.d")
+            command = [session.clang, *flags, *macro_flags(unit.macros), "-w", "-E", "-dD", "-", "-MD"]
+            text = capture(
+                [*command, "-MF", dependencies, "-MT", "x"], error=BuildError, stdin=_text(headers)
+            )
+            files = [name for name in read_dependencies(dependencies) if os.path.isabs(name)]
+        survey = survey_of(text, files, [*unit.stored_search, *session.builtin_folders])
+        folder = home / f"{family}-{value_digest(_mentioned_macros(unit, survey))}"
+        write_json(folder / "survey.json", asdict(survey))
+        return folder, survey
+
+
+def _text(headers: list[str]) -> str:
+    return "".join(f"#include <{header}>\n" for header in headers)
+
+
+def _fits(unit: Pass, last: Step, survey: Survey) -> bool:
+    return not (
+        any(map(survey.mentions, last.changed))
+        or any(map(survey.changes, last.tested))
+        or any(
+            survey.is_shadowed_by(folder, searched_last=flag == "-idirafter") for flag, folder in unit.search
+        )
+    )
+
+
+def _built(session: Session, unit: Pass, headers: list[str], folder: Path, survey: Survey) -> Path:
+    header, result, checksum = folder / "leading.h", folder / "leading.pch", folder / "checksum"
+    with locked(Path(session.cache, "locks", folder.name)):
+        os.utime(folder)
+        if result.exists() and checksum.exists() and checksum.read_text() == _checksum(result):
+            return result
+        write_file(header, _text(headers))
+        with staged_file(result) as temporary:
+            command = [
+                session.clang,
+                *unit.mode_flags(session),
+                *macro_flags(_mentioned_macros(unit, survey)),
+            ]
+            command += ["-w", "-S", "-Xclang", "-emit-pch", "-Xclang", "-fno-pch-timestamp"]
+            done = run_in_slot(session, [*command, "-fpch-instantiate-templates", header, "-o", temporary])
+            if done.returncode:
+                raise BuildError(done.stderr)
+            write_file(checksum, _checksum(temporary))
+    return result
+
+
+def precompiled_header(session: Session, unit: Pass) -> Path | None:
+    if unit.language not in ("hip", "c++"):
+        return None
+    unit = _without_warnings(unit)
+    try:
+        steps = leading_includes(
+            unit.source,
+            unit.forced_includes,
+            defined=_defined_macros(session, unit),
+            quote_folders=[folder for flag, folder in unit.search if flag == "-iquote"],
+            own_folders=[
+                folder for kind in ("-I", "-isystem") for flag, folder in unit.search if flag == kind
+            ],
+            stored_folders=[*unit.stored_search, *session.builtin_folders],
+        )
+        ends = [index for index, step in enumerate(steps) if step.header in WORTH_PRECOMPILING]
+        for end in sorted(ends, key=lambda index: (steps[index].header in _LESSER, -index)):
+            headers = [step.header for step in steps[: end + 1]]
+            folder, survey = _surveyed(session, unit, headers)
+            if _fits(unit, steps[end], survey):
+                return _built(session, unit, headers, folder, survey)
+    except BuildError:
+        log.warning("rocm-env: the headers of %s cannot be precompiled; compiling it plainly", unit.source)
+    return None

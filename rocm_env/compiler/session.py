@@ -1,0 +1,53 @@
+"""What the front needs to know about the build that calls it. Written once, read for each compile."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from rocm_env.core.files import write_json
+
+
+@dataclass(frozen=True)
+class Session:
+    folder: str  # holds bin/, ir/ and failures/
+    source_root: str
+    prefix: str
+    cache: str
+    clang: str
+    ccache: str  # empty for no cache
+    precompile: bool
+    archs: list[str]
+    jobs: int
+    identity: str  # of the compiler and of the front itself
+    file_names: str  # a digest of the project's file names: a new file can hide a header of the same name
+    compile_flags: list[str]
+    link_flags: list[str]
+    builtin_folders: list[str]  # searched because of compile_flags
+    header_folders: list[str]  # the store's folders that every file gets, in order
+    stored: dict[str, str]  # where each real folder of headers is in the store
+    python_headers: str
+    device_python_headers: str  # empty where device passes use python_headers too
+    prelude: str
+    unlinkable: list[str]  # folders that must not become an RPATH
+
+    def save(self) -> Path:
+        path = Path(self.folder, "session.json")
+        write_json(path, asdict(self))
+        return path
+
+    @classmethod
+    def load(cls, path: str) -> Session:
+        return cls(**json.loads(Path(path).read_bytes()))
+
+    @property
+    def ir_folder(self) -> Path:
+        return Path(self.folder, "ir")
+
+    @property
+    def failures_folder(self) -> Path:
+        return Path(self.folder, "failures")
+
+    def tool(self, name: str) -> str:
+        return str(Path(self.clang).with_name(name))

@@ -1,0 +1,125 @@
+"""Sets the front up for one build: a folder that passes for a ROCm or CUDA installation."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import shutil
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import rocm_env
+from rocm_env import port
+from rocm_env.compiler.session import Session
+from rocm_env.compiler.store import snapshot
+from rocm_env.compiler.toolchain import compiler_identity, host_flags, stored_flags
+from rocm_env.core.digests import tree_digest, tree_files, value_digest
+from rocm_env.core.files import write_file
+from rocm_env.core.machine import job_limit
+from rocm_env.sdk import Sdk
+
+ROLES = ("nvcc", "hipcc", "c++", "cc", "rocm-env-pass")
+# These decide what a cached pass holds. The rest of the package only decides its command line, which is keyed.
+_PASS_CODE = ("passes.py", "precompiled.py", "leading_includes.py", "header_survey.py")
+_LAUNCH = "import sys; sys.path.insert(0, sys.argv.pop(1)); from rocm_env.compiler.main import main; main()"
+
+
+@dataclass(frozen=True)
+class Headers:
+    """The headers of the framework and of Python. A folder inside an earlier one is not stored twice."""
+
+    framework: Sequence[Path] = field(default_factory=tuple)
+    python: Path | None = None
+    device_python: Path | None = None  # one Python's headers for the device passes of all
+
+
+def _store(cache: Path, folders: Sequence[Path], stored: dict[str, str]) -> list[str]:
+    places = []
+    for folder in (folder.resolve() for folder in folders if folder.is_dir()):
+        root = next((Path(real) for real in stored if folder.is_relative_to(real)), folder)
+        if str(root) not in stored:
+            stored[str(root)] = str(snapshot(cache, root))
+        places.append(str(stored[str(root)] / folder.relative_to(root)))
+    return places
+
+
+def _write_launchers(session: Session, sdk: Sdk) -> None:
+    folder, session_file = Path(session.folder), session.save()
+    code = Path(rocm_env.__file__).parent.parent
+    for role in ROLES:
+        command = [sys.executable, "-I", "-B", "-c", _LAUNCH, str(code), str(session_file), role]
+        write_file(folder / "bin" / role, f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n', executable=True)
+    libraries = sdk.library_dirs[0]
+    links = {"include": sdk.include_dir, "lib": libraries, "lib64": libraries, ".info": sdk.root / ".info"}
+    links["prefix"] = Path(session.prefix)
+    for name, target in links.items():
+        (folder / name).unlink(missing_ok=True)
+        (folder / name).symlink_to(target)
+
+
+def open_session(
+    folder: Path,
+    *,
+    source_root: Path,
+    sdk: Sdk,
+    prefix: Path,
+    cache: Path,
+    archs: Sequence[str],
+    headers: Headers,
+    library_dirs: Sequence[Path] = (),
+    plain: bool = False,
+) -> Session:
+    """Afterwards `folder`/bin holds the compilers. `prefix` is the conda environment with the sysroot."""
+    flags, builtin_folders = stored_flags(sdk, prefix, cache)
+    stored: dict[str, str] = {}
+    header_folders = _store(cache, [port.INCLUDE_DIR, *headers.framework], stored)
+    python = _store(cache, [headers.python] if headers.python else [], stored)
+    device_python = _store(
+        cache, [headers.device_python] if headers.device_python and not plain else [], stored
+    )
+    stored[str(sdk.include_dir.resolve())] = str(builtin_folders[-1])
+    link_folders = [*library_dirs, *sdk.library_dirs]
+    ccache = shutil.which("ccache", path=f"{prefix / 'bin'}{os.pathsep}{os.environ.get('PATH', '')}")
+    here = Path(__file__).parent
+    session = Session(
+        folder=str(folder.resolve()),
+        source_root=str(source_root.resolve()),
+        prefix=str(prefix.resolve()),
+        cache=str(cache),
+        clang=str(sdk.clang),
+        ccache="" if plain else ccache or "",
+        precompile=not plain,
+        archs=list(archs),
+        jobs=job_limit(),
+        identity=value_digest(compiler_identity(sdk), [tree_digest(here / name) for name in _PASS_CODE]),
+        file_names=value_digest([name for name in tree_files(source_root) if not name.endswith(".py")]),
+        compile_flags=flags,
+        link_flags=[*host_flags(sdk, prefix), *(f"-L{path}" for path in (*link_folders, prefix / "lib"))],
+        builtin_folders=[str(path) for path in builtin_folders],
+        header_folders=header_folders,
+        stored=stored,
+        python_headers="".join(python),
+        device_python_headers="".join(device_python),
+        prelude=port.PRELUDE,
+        unlinkable=[str(path.resolve()) for path in (sdk.root, folder) if path.resolve() != prefix.resolve()],
+    )
+    _write_launchers(session, sdk)
+    return session
+
+
+def session_variables(session: Session) -> dict[str, str]:
+    """The variables that send a build's compiles through the front."""
+    programs = Path(session.folder, "bin")
+    return {
+        "PATH": f"{programs}{os.pathsep}{os.environ.get('PATH', '')}",
+        "CC": str(programs / "cc"),
+        "CXX": str(programs / "c++"),
+        "ROCM_HOME": session.folder,
+        "ROCM_PATH": session.folder,
+        "PYTORCH_ROCM_ARCH": " ".join(session.archs),
+        "TVM_FFI_ROCM_ARCH_LIST": " ".join(session.archs),
+        # Passes wait for a free core themselves; a few more in line keep the cores busy.
+        "MAX_JOBS": str(session.jobs * 2),
+    }

@@ -1,0 +1,113 @@
+"""Turns one source of a command line into passes that read the same wherever the build happens to be."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from rocm_env.compiler.invocation import SEARCH_FLAGS, Option, Source, flatten
+from rocm_env.compiler.session import Session
+from rocm_env.core.digests import value_digest
+from rocm_env.core.errors import RefusedError
+
+# No host pass depends on its --offload-arch, so one value for all targets lets them share the result.
+HOST_PASS_ARCH = "gfx900"
+# clang's OpenMP code needs LLVM's run time, and a ROCm torch loads GNU's. Such loops run on one thread.
+_DROPPED = ("-fopenmp", "-fdiagnostics-color", "-fcolor-diagnostics", "-B", "-L", "-l", "-Wl,", "-shared")
+_PATH_MAPS = ("-fdebug-prefix-map", "-ffile-prefix-map", "-fmacro-prefix-map")
+
+
+@dataclass(frozen=True)
+class Pass:
+    """One run of the compiler's front end. Relative paths start at the source root."""
+
+    source: str
+    language: str
+    arch: str  # empty unless this is a device pass
+    flags: list[str]
+    macros: dict[str, str | None]  # None undefines
+    search: list[Option]  # folders outside the store
+    stored_search: list[str]
+    forced_includes: list[str]
+    cuid: str
+
+    def mode_flags(self, session: Session) -> list[str]:
+        """All that a precompiled header must have in common with the file, macros aside."""
+        side = ["--offload-device-only", f"--offload-arch={self.arch}"]
+        if not self.arch:
+            side = (
+                ["--offload-host-only", f"--offload-arch={HOST_PASS_ARCH}"] if self.language == "hip" else []
+            )
+        folders = [f"-isystem{folder}" for folder in self.stored_search]
+        return [*session.compile_flags, *side, *self.flags, *folders, "-x", self.language]
+
+    def all_flags(self, session: Session) -> list[str]:
+        forced = [word for name in self.forced_includes for word in ("-include", name)]
+        cuid = [f"-cuid={self.cuid}"] if self.language == "hip" else []
+        return [*flatten(self.search), *self.mode_flags(session), *macro_flags(self.macros), *forced, *cuid]
+
+    def key(self, session: Session) -> str:
+        words = [word.replace(session.cache, "") for word in self.all_flags(session)]
+        return value_digest(session.identity, session.file_names, self.source, words)
+
+    def with_python_headers(self, session: Session, folder: str) -> Pass:
+        search = [folder if name == session.python_headers else name for name in self.stored_search]
+        return replace(self, stored_search=search)
+
+
+def macro_flags(macros: dict[str, str | None]) -> list[str]:
+    return [f"-U{name}" if value is None else f"-D{name}={value}" for name, value in sorted(macros.items())]
+
+
+def portable_path(session: Session, path: str) -> str:
+    """The path within the store, else relative to the source root, else as it is."""
+    spelled = Path(os.path.realpath(os.path.dirname(os.path.abspath(path))), os.path.basename(path))
+    real = spelled.resolve() if spelled.is_dir() else spelled
+    for root, copy in session.stored.items():
+        if real.is_relative_to(root):
+            return str(copy / real.relative_to(root))
+    if real.is_relative_to(session.source_root):
+        return str(real.relative_to(session.source_root))
+    if real.is_relative_to(session.prefix):
+        # The prefix differs from cell to cell; the way to it from the sources does not.
+        link = Path(session.folder, "prefix")
+        return os.path.relpath(link / real.relative_to(session.prefix), session.source_root)
+    return str(real)
+
+
+def host_pass(session: Session, source: Source, options: Sequence[Option]) -> Pass:
+    """A device pass is this one with an arch."""
+    gpu = source.language == "hip"
+    flags = ["-O3"] if gpu else []  # nvcc and hipcc optimise unless told otherwise
+    macros: dict[str, str | None] = {}
+    search: list[Option] = []
+    stored = [*session.header_folders, *filter(None, [session.python_headers])]
+    forced = [session.prelude] if gpu else []
+    for flag, value in options:
+        if flag == "-fgpu-rdc":
+            raise RefusedError(f"{source.path} asks for relocatable device code, which rocm-env cannot link.")
+        if flag in SEARCH_FLAGS:
+            folder = portable_path(session, value)
+            if not os.path.isdir(value) or folder in (*stored, *session.builtin_folders):
+                continue
+            if folder.startswith(tuple(session.stored.values())):
+                stored.append(folder)
+            else:
+                # conda's include folder also holds CPU torch's headers, which must lose to the ROCm ones.
+                is_prefix = os.path.realpath(value) == os.path.join(session.prefix, "include")
+                search.append(("-idirafter" if is_prefix else flag, folder))
+        elif flag == "-D":
+            name, equals, text = value.partition("=")
+            macros[name] = text if equals else "1"
+        elif flag == "-U":
+            macros[value] = None
+        elif flag == "-include":
+            forced.append(portable_path(session, value) if os.path.isfile(value) else value)
+        elif flag and not flag.startswith(_DROPPED + _PATH_MAPS):
+            flags += flatten([(flag, value)])
+    path = portable_path(session, source.path)
+    # The cuid names a file's kernels table. Left to clang, it would depend on the folder and on the pass.
+    cuid = value_digest(path, macros)[:16]
+    return Pass(path, source.language, "", flags, macros, list(dict.fromkeys(search)), stored, forced, cuid)

@@ -1,0 +1,1 @@
+"""The build step and the test step that a recipe calls."""

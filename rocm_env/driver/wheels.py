@@ -1,0 +1,64 @@
+"""Has a project's own back end build a wheel, without isolation, and installs it."""
+
+from __future__ import annotations
+
+import subprocess
+import sys
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+
+from rocm_env.core.errors import BuildError
+from rocm_env.core.process import capture
+from rocm_env.core.text import read_toml
+
+_CALL_BACK_END = """
+import functools, importlib, sys
+output, back_end, *folders = sys.argv[1:]
+sys.path[:1] = folders
+module, _, attributes = back_end.partition(":")
+functools.reduce(getattr, filter(None, attributes.split(".")), importlib.import_module(module)).build_wheel(output)
+"""
+
+
+def build_wheel(python: Path, project: Path, output: Path, variables: Mapping[str, str]) -> Path | None:
+    """None if the build fails; its output goes to ours."""
+    pyproject = project / "pyproject.toml"
+    if not pyproject.exists() and not (project / "setup.py").exists():
+        raise BuildError("The project has neither a setup.py nor a pyproject.toml.")
+    system = read_toml(pyproject).get("build-system", {}) if pyproject.exists() else {}
+    back_end = system.get("build-backend", "setuptools.build_meta:__legacy__")
+    folders = [project / folder for folder in system.get("backend-path", [])]
+    output.mkdir(parents=True, exist_ok=True)
+    command = [python, "-c", _CALL_BACK_END, output, back_end, *folders]
+    status = subprocess.call(command, cwd=project, env=variables, stdin=subprocess.DEVNULL)
+    return None if status else next(output.glob("*.whl"), None)
+
+
+def install_wheel(wheel: Path, prefix: Path) -> list[str]:
+    """Returns the files that now lie in site-packages, relative to it."""
+    command = [
+        sys.executable,
+        "-m",
+        "installer",
+        "--no-compile-bytecode",
+        "--prefix",
+        str(prefix),
+        str(wheel),
+    ]
+    capture(command, error=BuildError)
+    with zipfile.ZipFile(wheel) as archive:
+        names = [name for name in archive.namelist() if not name.endswith("/")]
+    files = []
+    for name in names:
+        top, _, rest = name.partition("/")
+        if not top.endswith(".data"):
+            files.append(name)
+        elif rest.startswith(("purelib/", "platlib/")):
+            files.append(rest.partition("/")[2])
+    return sorted(files)
+
+
+def top_level_modules(files: list[str]) -> list[str]:
+    tops = {name.partition("/")[0].partition(".")[0] for name in files if name.endswith((".py", ".so"))}
+    return sorted(name for name in tops if name.isidentifier())

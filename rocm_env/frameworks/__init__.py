@@ -1,0 +1,1 @@
+"""What torch needs in order to build an extension for ROCm."""
