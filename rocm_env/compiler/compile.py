@@ -45,7 +45,7 @@ def _mentions_python(files: list[str]) -> bool:
 
 
 def _run_device(session: Session, unit: Pass, folder: Path) -> Result:
-    """Against the one Python that all cells share, unless the project's own files could tell the difference."""
+    """Against the Python that all cells share, unless the project's files could tell the difference."""
     if session.device_python_headers not in ("", session.python_headers) and not _mentions_python(
         [unit.source]
     ):

@@ -49,7 +49,8 @@ def survey_of(preprocessed: str, files: Sequence[str], folders: Sequence[str]) -
             in_header = not marker.startswith("<")
         elif in_header:
             changed.add(macro)
-    words, probed = set(), set()
+    words: set[bytes] = set()
+    probed: set[str] = set()
     for file in files:
         text = Path(file).read_bytes().replace(b"\\\n", b"")
         words.update(_WORD.findall(_NOT_CODE.sub(b" ", text)))

@@ -21,7 +21,7 @@ from rocm_env.core.machine import job_limit
 from rocm_env.sdk import Sdk
 
 ROLES = ("nvcc", "hipcc", "c++", "cc", "rocm-env-pass")
-# These decide what a cached pass holds. The rest of the package only decides its command line, which is keyed.
+# These decide what a cached pass holds. The rest only decides its command line, which is in its key.
 _PASS_CODE = ("passes.py", "precompiled.py", "leading_includes.py", "header_survey.py")
 _LAUNCH = "import sys; sys.path.insert(0, sys.argv.pop(1)); from rocm_env.compiler.main import main; main()"
 

@@ -1,4 +1,4 @@
-"""The build step: port rattler-build's copy of the source, and run the project's own build through the front."""
+"""The build step: port rattler-build's copy of the source, and run its own build through the front."""
 
 from __future__ import annotations
 

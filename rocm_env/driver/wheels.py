@@ -17,7 +17,8 @@ import functools, importlib, sys
 output, back_end, *folders = sys.argv[1:]
 sys.path[:1] = folders
 module, _, attributes = back_end.partition(":")
-functools.reduce(getattr, filter(None, attributes.split(".")), importlib.import_module(module)).build_wheel(output)
+hooks = functools.reduce(getattr, filter(None, attributes.split(".")), importlib.import_module(module))
+hooks.build_wheel(output)
 """
 
 
