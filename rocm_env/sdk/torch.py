@@ -1,0 +1,54 @@
+"""Describes a Python's torch from its files, since importing it takes seconds and loads a GPU run time."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from rocm_env.core.errors import InputError
+from rocm_env.sdk.pythons import Interpreter, inspect_python
+
+_ASSIGNMENT = re.compile(r"""^(\w+)\s*(?::[^=\n]+)?=\s*['"]([^'"\n]+)['"]""", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class InstalledTorch:
+    python: Interpreter
+    folder: Path
+    version: str  # such as 2.15.0.dev20261201+rocm10.2
+    hip_version: str
+    rocm_version: str
+    cuda_version: str
+
+    @property
+    def flavour(self) -> str:
+        return "rocm" if self.hip_version else "cuda" if self.cuda_version else "cpu"
+
+    @property
+    def line(self) -> str:
+        return major_minor(self.version)
+
+
+def major_minor(version: str) -> str:
+    return ".".join(re.findall(r"\d+", version)[:2])
+
+
+def find_torch(python: Interpreter) -> InstalledTorch | None:
+    version_file = python.find("torch/version.py")
+    if version_file is None:
+        return None
+    values = dict(_ASSIGNMENT.findall(version_file.read_text(encoding="utf-8-sig", errors="replace")))
+    version, hip = values.get("__version__", ""), values.get("hip", "")
+    # `rocm` is there from torch 2.10. Every ROCm that an older torch was built for had HIP's number.
+    tag = re.search(r"\+.*rocm(?:sdk)?(\d+\.\d+(?:\.\d+)?)", version)
+    rocm = (values.get("rocm") or (tag[1] if tag else major_minor(hip))) if hip else ""
+    return InstalledTorch(python, version_file.parent, version, hip, rocm, values.get("cuda", ""))
+
+
+def require_torch(python: Path, environ: Mapping[str, str] | None = None) -> InstalledTorch:
+    torch = find_torch(inspect_python(python, environ))
+    if torch is None:
+        raise InputError(f"{python} has no torch.", "Name the Python in which you run torch.")
+    return torch
