@@ -54,7 +54,7 @@ tests:
         - rocm-env-sdk ${{ rocm }}.*
         - rocm-env-torch ==${{ pytorch }}
     files:
-      source: [rocm-env-build/, upstream/test/]
+      source: [upstream/test/]
       recipe: [rocm-env.toml]
 
 about:

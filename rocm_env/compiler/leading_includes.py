@@ -8,8 +8,10 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+
+from rocm_env.port.conditions import Macros, evaluate
 
 MAX_DEPTH = 50
 _GAP = re.compile(r"(?:\s|//(?:\\\n|[^\n])*|/\*.*?\*/)*", re.S)
@@ -48,37 +50,30 @@ def _directives(text: str) -> Iterator[tuple[str, str]]:
 
 class _Walk:
     def __init__(
-        self, defined: set[str], quote: Sequence[str], own: Sequence[str], stored: Sequence[str]
+        self, macros: dict[str, str], quote: Sequence[str], own: Sequence[str], stored: Sequence[str]
     ) -> None:
-        self._defined, self._quote, self._own, self._stored = defined, quote, own, stored
+        self._macros, self._quote, self._own, self._stored = macros, quote, own, stored
         self._changed: set[str] = set()
         self._tested: set[str] = set()
         self._once: set[str] = set()
         self.steps: list[Step] = []
 
-    def _is_defined(self, name: str) -> bool:
-        self._tested.add(name)
-        return name in self._defined
-
     def _holds(self, directive: str, operand: str) -> bool:
-        if directive in ("ifdef", "ifndef"):
-            return self._is_defined(operand) == (directive == "ifdef")
-        logic = _DEFINED.sub(lambda found: str(int(self._is_defined(found[1] or found[2]))), operand)
-        logic = re.sub(r"\s", "", logic)
-        while logic not in ("0", "1"):
-            # One rule at a time, the tightest first; `||` only where no `&&` or `!` claims an operand.
-            for pattern, value in (
-                (r"\(([01])\)", lambda found: found[1]),
-                (r"!([01])", lambda found: str(1 - int(found[1]))),
-                (r"([01])&&([01])", lambda found: min(found[1], found[2])),
-                (r"(?<![&!])([01])\|\|([01])(?!&)", lambda found: max(found[1], found[2])),
-            ):
-                logic, count = re.subn(pattern, value, logic)
-                if count:
-                    break
-            else:
+        expression = {"ifdef": f"defined {operand}", "ifndef": f"!defined {operand}"}.get(directive, operand)
+        names = set(re.findall(r"\b[A-Za-z_]\w*", expression)) - {"defined"}
+        self._tested |= names
+        values = {}
+        for name in names & self._macros.keys():
+            if number := re.fullmatch(r"([1-9]\d*|0)L*", self._macros[name]):
+                values[name] = int(number[1])
+            elif re.search(rf"\b{name}\b", _DEFINED.sub("", expression)):
                 raise _Unsure
-        return logic == "1"
+            else:
+                values[name] = 1
+        result = evaluate(expression, Macros(values, lambda _: True))
+        if result is None:
+            raise _Unsure
+        return result
 
     def include(self, name: str, first: Sequence[str], depth: int) -> None:
         for folder in (*first, *self._own):
@@ -96,7 +91,9 @@ class _Walk:
             )
         elif directive in ("define", "undef") and (name := re.match(r"\w+", operand)):
             self._changed.add(name[0])
-            (self._defined.add if directive == "define" else self._defined.discard)(name[0])
+            self._macros[name[0]] = operand[name.end() :].strip()
+            if directive == "undef":
+                del self._macros[name[0]]
         elif (directive, operand) == ("pragma", "once"):
             self._once.add(os.path.realpath(path))
         else:
@@ -133,13 +130,13 @@ def leading_includes(
     source: str,
     forced: Sequence[str],
     *,
-    defined: set[str],
+    macros: Mapping[str, str],
     quote_folders: Sequence[str],
     own_folders: Sequence[str],
     stored_folders: Sequence[str],
 ) -> list[Step]:
     """The walk takes it that stored headers change no macro; the caller checks that with each step's sets."""
-    walk = _Walk(set(defined), quote_folders, own_folders, stored_folders)
+    walk = _Walk(dict(macros), quote_folders, own_folders, stored_folders)
     try:
         for name in forced:
             walk.include(name, [".", *quote_folders], 0)

@@ -48,15 +48,16 @@ def _without_warnings(unit: Pass) -> Pass:
     return replace(unit, flags=[flag for flag in unit.flags if not re.match(r"-W(?![pal],)|-w$", flag)])
 
 
-def _defined_macros(session: Session, unit: Pass) -> set[str]:
+def _initial_macros(session: Session, unit: Pass) -> dict[str, str]:
     flags = unit.mode_flags(session)
     path = Path(session.cache, "predefined", value_digest(session.identity, flags))
     if not path.exists():
         write_file(path, capture([session.clang, *flags, "-E", "-dM", os.devnull], error=BuildError))
-    given = {name.partition("(")[0]: value for name, value in unit.macros.items()}
-    builtin = {"__has_include", "__has_builtin", "__has_feature", "__has_attribute", "__has_cpp_attribute"}
-    names = set(re.findall(r"(?m)^#define (\w+)", path.read_text())) | builtin | given.keys()
-    return {name for name in names if given.get(name, "") is not None}
+    unlisted = ("__has_include", "__has_builtin", "__has_feature", "__has_attribute", "__has_cpp_attribute")
+    macros: dict[str, str | None] = dict.fromkeys((*unlisted, "__LINE__", "__COUNTER__"), "")
+    macros |= re.findall(r"(?m)^#define (\w+) ?(.*)", path.read_text())
+    macros |= {name.partition("(")[0]: value for name, value in unit.macros.items()}
+    return {name: value for name, value in macros.items() if value is not None}
 
 
 def _mentioned_macros(unit: Pass, survey: Survey) -> dict[str, str | None]:
@@ -132,7 +133,7 @@ def precompiled_header(session: Session, unit: Pass) -> Path | None:
         steps = leading_includes(
             unit.source,
             unit.forced_includes,
-            defined=_defined_macros(session, unit),
+            macros=_initial_macros(session, unit),
             quote_folders=[folder for flag, folder in unit.search if flag == "-iquote"],
             own_folders=[
                 folder for kind in ("-I", "-isystem") for flag, folder in unit.search if flag == kind

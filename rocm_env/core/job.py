@@ -11,8 +11,8 @@ from rocm_env.core.files import write_json
 
 JOB_VARIABLE = "ROCM_ENV_JOB"
 
-# The folder in which the build step leaves manifest.json and ir/ for the test step. Recipes list it
-# among their test files, so it travels in the package's metadata and is never installed.
+# The folder in which the build step leaves manifest.json and ir/ for the test step. It lies in the
+# package's info/, which travels with the package and is never installed.
 HANDOVER_FOLDER = "rocm-env-build"
 
 

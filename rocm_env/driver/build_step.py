@@ -85,7 +85,7 @@ def run_build_step(job: Job, prefix: Path, project: Path) -> None:
     assert wheel
     files = install_wheel(wheel, prefix)
 
-    handover = Path.cwd() / HANDOVER_FOLDER
+    handover = prefix / "info" / HANDOVER_FOLDER
     shutil.rmtree(handover, ignore_errors=True)
     session.ir_folder.mkdir(exist_ok=True)
     shutil.copytree(session.ir_folder, handover / "ir")

@@ -7,12 +7,13 @@ import importlib
 import json
 import logging
 import os
+import shutil
 import sys
 from pathlib import Path
 
 from rocm_env.core.errors import RocmEnvError
 from rocm_env.core.files import write_json
-from rocm_env.core.job import Job
+from rocm_env.core.job import HANDOVER_FOLDER, Job
 
 
 def _report_error(job: Job, error: RocmEnvError) -> None:
@@ -21,6 +22,16 @@ def _report_error(job: Job, error: RocmEnvError) -> None:
     kind = next(kind for kind in type(error).__mro__ if kind.__module__ == RocmEnvError.__module__)
     report["error"] = {"type": kind.__name__, "message": error.message, "remedy": error.remedy}
     write_json(path, report)
+
+
+def _fetch_handover(prefix: Path) -> None:
+    """The test step looks in its folder for what the build step put in the tested package's info/."""
+    name = "-".join(os.environ.get(key, "*") for key in ("PKG_NAME", "PKG_VERSION", "PKG_BUILD_STRING"))
+    for record in (prefix / "conda-meta").glob(f"{name}.json"):
+        unpacked = json.loads(record.read_bytes()).get("extracted_package_dir", "")
+        handover = Path(unpacked, "info", HANDOVER_FOLDER)
+        if handover.is_dir() and not Path(HANDOVER_FOLDER).exists():
+            shutil.copytree(handover, HANDOVER_FOLDER)
 
 
 def main() -> int:
@@ -39,6 +50,7 @@ def main() -> int:
 
             run_build_step(job, prefix, arguments.project.resolve())
         else:
+            _fetch_handover(prefix)
             importlib.import_module("rocm_env.driver.test_step").run_test_step(job, prefix, Path.cwd())
     except RocmEnvError as error:
         sys.stderr.write(f"error: {error}\n")

@@ -34,7 +34,7 @@ def _environment(job_file: Path | None = None) -> dict[str, str]:
         **{name: value for name, value in os.environ.items() if name != JOB_VARIABLE},
         "ROCM_ENV_PYPI_SOURCES": pypi_folder().as_uri(),
         "ROCM_ENV_DEBIAN_SOURCES": debian_folder().as_uri(),
-        "RATTLER_BUILD_LOG_STYLE": "plain",
+        "RATTLER_BUILD_LOG_STYLE": "simple",
         "RATTLER_BUILD_COLOR": "never",
         "RATTLER_BUILD_WRAP_LOG_LINES": "false",
         **({JOB_VARIABLE: str(job_file)} if job_file else {}),

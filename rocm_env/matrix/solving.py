@@ -69,10 +69,10 @@ class Solver:
                 self._records([*accepted, spec], pins)
             except SolverError as cause:
                 python = f" for {accepted[0].removesuffix('.*')}" if accepted else ""
-                detail = [
-                    re.sub(r'(, )?sha256="\w+"', "", line)[:160] for line in str(cause).splitlines()[:4]
-                ]
-                return "\n  ".join([f"conda-forge has no usable `{spec}`{python}.", *filter(None, detail)])
+                lacking = re.findall(r"─ (.*), for which no candidates were found", str(cause))
+                lacking = [name for name in dict.fromkeys(lacking) if not name.startswith("python")]
+                needs = f" It needs `{lacking[0]}`, which is missing or pinned otherwise." if lacking else ""
+                return f"conda-forge has no usable `{spec}`{python}.{needs}"
             accepted.append(spec)
         return str(error)
 
