@@ -1,0 +1,103 @@
+"""Lays an SDK's files out as ROCm's other distributions do.
+
+The contents come from `parts`: empty files to test the resolver, the default SDK's own to compile.
+"""
+
+import os
+import shutil
+import subprocess
+import tarfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from machines import add_program
+
+from rocm_env.sdk.description import TORCH_HEADERS
+
+WHEEL_ROCM, WHEEL_HIP = "10.2.0", "7.17.0"
+DEVEL_STATES = ("absent", "not initialised", "interrupted", "ready")
+
+
+@dataclass(frozen=True)
+class Parts:
+    include: Path
+    libraries: Path
+    bitcode: Path
+    programs: Path
+
+
+def real_parts(sdk):
+    return Parts(sdk.include_dir, sdk.root / "lib", sdk.bitcode_dir, sdk.clang.parent)
+
+
+def empty_parts(folder):
+    names = [f"include/{name}" for name in (*TORCH_HEADERS, "hip/hip_runtime.h")]
+    for name in (*names, "lib/libamdhip64.so", "lib/libamdhip64.so.7", "bitcode/ocml.bc", "bin/clang++"):
+        write(folder / name, "")
+    return Parts(folder / "include", folder / "lib", folder / "bitcode", folder / "bin")
+
+
+def write(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+
+
+def link_or_copy(source, destination):
+    try:
+        os.link(os.path.realpath(source), destination)
+    except OSError:
+        shutil.copy(source, destination)
+
+
+def copy_tree(source, destination, **options):
+    shutil.copytree(source, destination, copy_function=link_or_copy, dirs_exist_ok=True, **options)
+
+
+def lay_out(root, parts, *, rocm="7.2.4", hip="7.2.1", bitcode="amdgcn/bitcode", llvm="lib/llvm", lib="lib"):
+    """As /opt/rocm, unless told otherwise."""
+    copy_tree(parts.include, root / "include")
+    copy_tree(parts.bitcode, root / bitcode)
+    copy_tree(parts.libraries, root / lib, ignore=shutil.ignore_patterns("llvm"))
+    # conda's clang finds its libraries and headers from where it really is, and a wheel holds no links.
+    for program in parts.programs.iterdir():
+        add_program(root / llvm / "bin" / program.name, f'exec "{program}" "$@"')
+    add_program(root / "bin/hipcc", "echo hipcc is not to be run >&2; exit 1")
+    numbers = zip(("MAJOR", "MINOR", "PATCH"), hip.split("."), strict=True)
+    write(root / "share/hip/version", "".join(f"HIP_VERSION_{part}={number}\n" for part, number in numbers))
+    if rocm:
+        write(root / ".info/version", f"{rocm}-45\n")
+    return root
+
+
+def _payload(root, parts):
+    lay_out(root, parts, rocm=WHEEL_ROCM, hip=WHEEL_HIP, bitcode="lib/llvm/amdgcn/bitcode")
+    write(root / "__init__.py", "raise SystemExit('the SDK is not to be imported')")
+    return root
+
+
+def lay_out_core(site, parts):
+    core = _payload(site / "_rocm_sdk_core", parts)
+    for path in (*(core / "include").iterdir(), *(core / "lib").iterdir()):
+        if path.name not in ("hip", "hsa", "llvm", "libamdhip64.so.7"):
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+    write(site / "rocm_sdk_core/__init__.py", "")
+    return core
+
+
+def lay_out_devel(site, parts, state):
+    if state == "absent":
+        return
+    devel = _payload(site / "_rocm_sdk_devel", parts)
+    (devel / "amdgcn").symlink_to("lib/llvm/amdgcn")
+    write(site / "rocm_sdk_devel/__init__.py", "")
+    if state != "ready":
+        with tarfile.open(site / "rocm_sdk_devel/_devel.tar", "w") as tar:
+            tar.add(devel, devel.name)
+    if state == "not initialised":
+        shutil.rmtree(devel)
+
+
+def make_venv(python, folder):
+    """Returns its site-packages."""
+    subprocess.run([python, "-m", "venv", "--without-pip", folder], check=True)
+    return next(folder.glob("lib/python*/site-packages"))
