@@ -10,6 +10,12 @@ from pathlib import Path
 from rocm_env.core.files import write_file
 
 
+def dependency_flags(path: Path) -> list[str]:
+    """In place of -MD, which clang ignores in a device pass."""
+    words = ("-dependency-file", str(path), "-MT", "output", "-sys-header-deps")
+    return [part for word in words for part in ("-Xclang", word)]
+
+
 def read_dependencies(path: Path) -> list[str]:
     text = os.fsdecode(path.read_bytes()).replace("\\\n", " ").partition(": ")[2]
     names = re.findall(r"(?:\\[ #]|\S)+", text)

@@ -8,7 +8,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from rocm_env.compiler.depfiles import read_dependencies, write_dependencies
+from rocm_env.compiler.depfiles import dependency_flags, read_dependencies, write_dependencies
 from rocm_env.compiler.precompiled import precompiled_header
 from rocm_env.compiler.session import Session
 from rocm_env.compiler.slots import run_in_slot
@@ -34,7 +34,7 @@ def split_device_result(result: bytes) -> tuple[bytes, bytes]:
 
 def _front_end(session: Session, unit: Pass, output: Path, dependencies: Path) -> Outcome:
     command: list[str | Path] = [session.clang, *unit.all_flags(session), "-c", unit.source, "-o", output]
-    command += ["-MD", "-MF", dependencies, "-MT", "x", *(["-emit-llvm"] if unit.arch else [])]
+    command += [*dependency_flags(dependencies), *(["-emit-llvm"] if unit.arch else [])]
     if header := session.precompile and precompiled_header(session, unit):
         done = run_in_slot(session, [*command, "-Xclang", "-include-pch", "-Xclang", header])
         if not done.returncode or _OWN_ERROR.search(done.stderr):
@@ -77,7 +77,7 @@ def run_pass(session: Session, unit: Pass, output: Path, dependencies: Path) -> 
         if not done.returncode:
             # The store's files are in the key already, by their digests.
             cached = (f"{session.cache}/store/", f"{session.cache}/pch/")
-            read = read_dependencies(all_dependencies) if all_dependencies.exists() else [unit.source]
+            read = [unit.source] if unit.language == "assembler" else read_dependencies(all_dependencies)
             write_dependencies(
                 dependencies, str(output), [name for name in read if not name.startswith(cached)]
             )

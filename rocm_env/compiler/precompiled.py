@@ -15,7 +15,7 @@ import zlib
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from rocm_env.compiler.depfiles import read_dependencies
+from rocm_env.compiler.depfiles import dependency_flags, read_dependencies
 from rocm_env.compiler.header_survey import Survey, survey_of
 from rocm_env.compiler.leading_includes import Step, leading_includes
 from rocm_env.compiler.session import Session
@@ -25,6 +25,8 @@ from rocm_env.core.digests import value_digest
 from rocm_env.core.errors import BuildError
 from rocm_env.core.files import locked, staged_file, write_file, write_json
 from rocm_env.core.process import capture
+
+FORMAT = 1  # raise it when a survey or a header is made differently
 
 # A precompiled header ends with one of these; what follows them is quick to parse and differs more.
 WORTH_PRECOMPILING = frozenset(
@@ -50,7 +52,7 @@ def _without_warnings(unit: Pass) -> Pass:
 
 def _initial_macros(session: Session, unit: Pass) -> dict[str, str]:
     flags = unit.mode_flags(session)
-    path = Path(session.cache, "predefined", value_digest(session.identity, flags))
+    path = Path(session.cache, "predefined", value_digest(session.compiler, flags))
     if not path.exists():
         write_file(path, capture([session.clang, *flags, "-E", "-dM", os.devnull], error=BuildError))
     unlisted = ("__has_include", "__has_builtin", "__has_feature", "__has_attribute", "__has_cpp_attribute")
@@ -67,7 +69,7 @@ def _mentioned_macros(unit: Pass, survey: Survey) -> dict[str, str | None]:
 def _surveyed(session: Session, unit: Pass, headers: list[str]) -> tuple[Path, Survey]:
     """The folder for these headers under the pass's macros."""
     flags = unit.mode_flags(session)
-    family = value_digest(session.identity, flags, headers)
+    family = value_digest(FORMAT, session.compiler, flags, headers)
     home = Path(session.cache, "pch")
     with locked(Path(session.cache, "locks", family)):
         for path in home.glob(f"{family}-*/survey.json"):
@@ -79,9 +81,9 @@ def _surveyed(session: Session, unit: Pass, headers: list[str]) -> tuple[Path, S
                 return path.parent, survey
         with tempfile.TemporaryDirectory() as scratch:
             dependencies = Path(scratch, "headers.d")
-            command = [session.clang, *flags, *macro_flags(unit.macros), "-w", "-E", "-dD", "-", "-MD"]
+            command = [session.clang, *flags, *macro_flags(unit.macros), "-w", "-E", "-dD", "-"]
             text = capture(
-                [*command, "-MF", dependencies, "-MT", "x"], error=BuildError, stdin=_text(headers)
+                [*command, *dependency_flags(dependencies)], error=BuildError, stdin=_text(headers)
             )
             files = [name for name in read_dependencies(dependencies) if os.path.isabs(name)]
         survey = survey_of(text, files, [*unit.stored_search, *session.builtin_folders])

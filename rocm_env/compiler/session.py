@@ -20,7 +20,8 @@ class Session:
     precompile: bool
     archs: list[str]
     jobs: int
-    identity: str  # of the compiler and of the front itself
+    compiler: str  # a digest of clang
+    front: str  # and one of the code that runs a pass
     file_names: str  # a digest of the project's file names: a new file can hide a header of the same name
     compile_flags: list[str]
     link_flags: list[str]

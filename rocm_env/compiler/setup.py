@@ -22,7 +22,7 @@ from rocm_env.sdk import Sdk
 
 ROLES = ("nvcc", "hipcc", "c++", "cc", "rocm-env-pass")
 # These decide what a cached pass holds. The rest only decides its command line, which is in its key.
-_PASS_CODE = ("passes.py", "precompiled.py", "leading_includes.py", "header_survey.py")
+_PASS_CODE = ("passes.py", "precompiled.py", "leading_includes.py", "header_survey.py", "depfiles.py")
 _LAUNCH = "import sys; sys.path.insert(0, sys.argv.pop(1)); from rocm_env.compiler.main import main; main()"
 
 
@@ -93,7 +93,8 @@ def open_session(
         precompile=not plain,
         archs=list(archs),
         jobs=job_limit(),
-        identity=value_digest(compiler_identity(sdk), [tree_digest(here / name) for name in _PASS_CODE]),
+        compiler=compiler_identity(sdk),
+        front=value_digest([tree_digest(here / name) for name in _PASS_CODE]),
         file_names=value_digest([name for name in tree_files(source_root) if not name.endswith(".py")]),
         compile_flags=flags,
         link_flags=[*host_flags(sdk, prefix), *(f"-L{path}" for path in (*link_folders, prefix / "lib"))],

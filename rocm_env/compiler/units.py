@@ -50,7 +50,7 @@ class Pass:
 
     def key(self, session: Session) -> str:
         words = [word.replace(session.cache, "") for word in self.all_flags(session)]
-        return value_digest(session.identity, session.file_names, self.source, words)
+        return value_digest(session.compiler, session.front, session.file_names, self.source, words)
 
     def with_python_headers(self, session: Session, folder: str) -> Pass:
         search = [folder if name == session.python_headers else name for name in self.stored_search]

@@ -61,6 +61,25 @@ class Solver:
                 "Check the network, or name a mirror: export ROCM_ENV_CONDA_FORGE=URL",
             ) from None
 
+    def _lacking(self, spec: str, accepted: Sequence[str], cause: SolverError) -> str:
+        """The missing dependency of a build that would otherwise fit, as a sentence."""
+        query = self._gateway.query([self._conda_forge], ["linux-64", "noarch"], [spec], recursive=False)
+        abi = accepted[0].replace("python", "python_abi") if accepted else ""
+        needed = {
+            dependency
+            for records in asyncio.run(query)
+            for record in records
+            if all(item.startswith(abi) for item in record.depends if item.startswith("python_abi"))
+            for dependency in record.depends
+        }
+        absent = re.findall(r"─ (.*), for which no candidates were found", str(cause))
+        for dependency in sorted(needed):
+            if not dependency.startswith("python") and dependency in (
+                name.replace("==", "") for name in absent
+            ):
+                return f" It needs `{dependency}`, which is missing or pinned otherwise."
+        return ""
+
     def _explain(self, specs: Sequence[str], pins: Sequence[Pin], error: SolverError) -> str:
         """Name the first requirement that cannot join Python and those before it."""
         accepted: list[str] = []
@@ -69,10 +88,7 @@ class Solver:
                 self._records([*accepted, spec], pins)
             except SolverError as cause:
                 python = f" for {accepted[0].removesuffix('.*')}" if accepted else ""
-                lacking = re.findall(r"─ (.*), for which no candidates were found", str(cause))
-                lacking = [name for name in dict.fromkeys(lacking) if not name.startswith("python")]
-                needs = f" It needs `{lacking[0]}`, which is missing or pinned otherwise." if lacking else ""
-                return f"conda-forge has no usable `{spec}`{python}.{needs}"
+                return f"conda-forge has no usable `{spec}`{python}.{self._lacking(spec, accepted, cause)}"
             accepted.append(spec)
         return str(error)
 
