@@ -11,6 +11,8 @@ from pathlib import Path
 
 from rocm_env.cli.output import print_json, print_note
 from rocm_env.cli.progress import progress
+from rocm_env.core.cache import cache_root
+from rocm_env.core.cache_usage import in_use, parse_size, prune
 from rocm_env.core.errors import InputError
 from rocm_env.core.process import pasteable
 from rocm_env.core.settings import load_settings
@@ -135,14 +137,18 @@ def _print_install_lines(cells: Sequence[Cell], channel: Path) -> None:
 def run(arguments: argparse.Namespace) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     request = _request(arguments)
-    cells = plan(request)
-    if arguments.dry_run:
-        mark_cached(cells, request)
-        print_note("\n".join(f"{cell.label}: {cell.status}" for cell in cells))
-    else:
-        with progress(cells) as announce:
-            execute(cells, request, announce)
-        _print_install_lines(cells, request.channel)
+    cache_limit = parse_size(request.settings.cache_limit)
+    with in_use(cache_root()):
+        cells = plan(request)
+        if arguments.dry_run:
+            mark_cached(cells, request)
+            print_note("\n".join(f"{cell.label}: {cell.status}" for cell in cells))
+        else:
+            with progress(cells) as announce:
+                execute(cells, request, announce)
+            _print_install_lines(cells, request.channel)
+    if any(cell.status == "built" for cell in cells):
+        prune(cache_root(), cache_limit)
     _print_failures(cells)
     if arguments.json:
         print_json({"channel": request.channel, "cells": [cell.as_json() for cell in cells]})

@@ -25,6 +25,7 @@ COMMANDS = {
     "test": "run a package's GPU tests and record the result",
     "sdk": "show which ROCm SDK is used, and why",
     "targets": "explain GPU target names, or detect this machine's",
+    "cache": "show or prune the cache",
 }
 INTERRUPTED = 130
 

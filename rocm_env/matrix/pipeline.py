@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from rocm_env.audit import audit_file
 from rocm_env.channel.index import link_channel
 from rocm_env.channel.local import Channel, read_build_record, write_build_record
 from rocm_env.core.cache import cache_root
@@ -80,8 +81,6 @@ class Pipeline:
         return packages[0]
 
     def _audit(self, package: Path) -> dict[str, object]:
-        from rocm_env.audit import audit_file
-
         self._enter("auditing")
         verdict = audit_file(
             package, archs=self._cell.target.archs, forbidden_paths=[str(cache_root())],

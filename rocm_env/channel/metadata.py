@@ -1,0 +1,34 @@
+"""Reads files from a .conda package's info folder."""
+
+from __future__ import annotations
+
+import tarfile
+import zipfile
+from pathlib import Path
+
+import zstandard
+
+from rocm_env.core.errors import InputError
+
+MAX_FILE_BYTES = 1 << 20
+
+
+def read_info(package: Path, *names: str) -> dict[str, bytes]:
+    """The named files, such as `index.json`, as far as the package has them."""
+    found = {}
+    try:
+        with zipfile.ZipFile(package) as outer:
+            (info,) = (name for name in outer.namelist() if name.startswith("info-"))
+            stream = zstandard.ZstdDecompressor().stream_reader(outer.open(info))
+            with tarfile.open(fileobj=stream, mode="r|") as archive:
+                for member in archive:
+                    name = member.name.removeprefix("info/")
+                    if (
+                        name in names
+                        and member.size <= MAX_FILE_BYTES
+                        and (content := archive.extractfile(member))
+                    ):
+                        found[name] = content.read()
+    except (OSError, ValueError, zipfile.BadZipFile, tarfile.TarError, zstandard.ZstdError) as error:
+        raise InputError(f"{package} is not a readable .conda package: {error}") from None
+    return found

@@ -1,0 +1,86 @@
+"""Measures and prunes the cache."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from rocm_env.core.errors import InputError
+from rocm_env.core.files import locked
+
+_UNITS = {"": 0, "K": 10, "M": 20, "G": 30, "T": 40}
+_IN_USE = "locks/in-use"
+# The parts that rocm-env makes, and how deep their entries lie. Nothing else in the folder is touched.
+PARTS = {
+    "builds": "*", "ccache": "?/?", "logs": "*", "pch": "*", "predefined": "*", "recipes": "*", "solved": "*",
+    "sources": "*/*", "store": "*", "support": "*", "toolboxes": "*", "simulator": "*",
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Entry:
+    part: str
+    path: Path
+    size: int
+    last_used: float
+
+
+def parse_size(text: str) -> int:
+    found = re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*([KMGT]?)(?:I?B)?\s*", text.upper())
+    if not found:
+        raise InputError(f"{text!r} is not a size.", "Write it as 500M or 20G.")
+    return int(float(found[1]) * (1 << _UNITS[found[2]]))
+
+
+def _size(path: str) -> int:
+    """Files that are hard links into conda's package cache take no room of their own."""
+    try:
+        status = os.lstat(path)
+        if os.path.isdir(path) and not os.path.islink(path):
+            return sum(_size(entry.path) for entry in os.scandir(path))
+    except FileNotFoundError:
+        return 0
+    return status.st_size if status.st_nlink == 1 else 0
+
+
+def entries(cache: Path) -> list[Entry]:
+    found = []
+    for part, pattern in PARTS.items():
+        for path in (cache / part).glob(pattern):
+            try:
+                found.append(Entry(part, path, _size(str(path)), path.lstat().st_mtime))
+            except FileNotFoundError:
+                continue
+    return found
+
+
+@contextmanager
+def in_use(cache: Path) -> Iterator[None]:
+    """Keeps `prune` away."""
+    with locked(cache / _IN_USE, shared=True):
+        yield
+
+
+def prune(cache: Path, limit: int) -> int | None:
+    """Remove what was used longest ago until the rest fits. Returns the bytes freed, or None during a build."""
+    with locked(cache / _IN_USE, wait=False) as held:
+        if not held:
+            return None
+        oldest_first = sorted(entries(cache), key=lambda entry: entry.last_used)
+        excess, freed = sum(entry.size for entry in oldest_first) - limit, 0
+        for entry in oldest_first:
+            if freed >= excess and limit:
+                break
+            # Renamed first, so that a folder is never found half removed.
+            doomed = entry.path.rename(entry.path.with_name(f".{entry.path.name}.partial"))
+            if doomed.is_dir() and not doomed.is_symlink():
+                shutil.rmtree(doomed, ignore_errors=True)
+            else:
+                doomed.unlink()
+            freed += entry.size
+        return freed
