@@ -31,7 +31,7 @@ _DROPPED = _spellings(
     "forward-unknown-to-host-compiler", "forward-unknown-to-host-linker", "forward-unknown-opts",
     "allow-unsupported-compiler", "extra-device-vectorization", "source-in-ptx", "src-in-ptx",
     "use-local-env", "display-error-number", "no-compress", "Wext-lambda-captures-this",
-    "generate-dependencies-with-compile",
+    "generate-dependencies-with-compile", "offload-compress",
 ) | {"-G", "-Werror", "-fno-gnu-unique", "-fno-var-tracking-assignments"}  # fmt: skip
 _NVCC_WARNINGS = re.compile(
     r"all-warnings|cross-execution-space-call|reorder|deprecated-declarations|ext-lambda.*"
@@ -42,7 +42,8 @@ _LONG_FORMS = {
     "--library": "-l", "--optimize": "-O",
 }  # fmt: skip
 _RENAMED = {
-    "--compile": "-c", "--shared": "-shared", "--debug": "-g", "--disable-warnings": "-w", "--output-file": "-o",
+    "--compile": "-c", "--shared": "-shared", "--debug": "-g", "--disable-warnings": "-w",
+    "--output-file": "-o",
     "--pre-include": "-include", "--system-include": "-isystem", "--dependency-output": "-MF",
     "--linker-options": "-Xlinker",
 }  # fmt: skip
@@ -81,6 +82,12 @@ _HALF_MACROS = {
     "__CUDA_NO_HALF_OPERATORS__": "__HIP_NO_HALF_OPERATORS__",
     "__CUDA_NO_HALF_CONVERSIONS__": "__HIP_NO_HALF_CONVERSIONS__",
 }
+# Warnings for nvcc and GCC, but errors for clang unless it is told otherwise.
+_LENIENT = [
+    "-Wno-c++11-narrowing", "-Wno-register", "-Wno-reserved-user-defined-literal",
+    "-Wno-missing-template-arg-list-after-template-kw", "-Wno-invalid-specialization",
+    "-Wno-unknown-warning-option",
+]  # fmt: skip
 _DRAFT_STANDARDS = {"98": 0, "0x": 11, "1y": 14, "1z": 17, "2a": 20, "2b": 23, "2c": 26}
 
 
@@ -108,7 +115,7 @@ def translate(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
                 if result
                 else f"dropped {shlex.join(given)}"
             )
-    return _honour_undefines(translated), notes
+    return _honour_undefines(translated) + (_LENIENT if "-c" in translated else []), notes
 
 
 def _takes_value(name: str, following: str) -> bool:
@@ -132,12 +139,12 @@ def _host_options(value: str) -> list[str]:
         words = value.split()
     if len(words) == 1 and " -" in words[0]:
         words = words[0].split()
-    return [
-        option
-        for word in words
-        for option in ([word] if word.startswith(("-Wl,", "-Wa,")) else re.split(r"(?<!\\),", word))
-        if option
-    ]
+    options = []
+    for word in words:
+        for option in [word] if word.startswith(("-Wl,", "-Wa,")) else filter(None, word.split(",")):
+            # These were never meant for device code, whose results they would change.
+            options += ["-Xarch_host", option] if option in ("-ffast-math", "-Ofast") else [option]
+    return options
 
 
 def _translate_option(name: str, value: str, given: list[str]) -> list[str]:

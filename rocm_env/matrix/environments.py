@@ -7,9 +7,9 @@ from pathlib import Path
 
 from rocm_env.core.digests import value_digest
 from rocm_env.core.errors import InputError
+from rocm_env.core.library import recipe_folders
 from rocm_env.core.settings import Settings
 from rocm_env.matrix.cells import Environment, Support
-from rocm_env.matrix.library import recipe_folders
 from rocm_env.matrix.pins import Pin, pins_for
 from rocm_env.matrix.recipes import Recipe, spec_name
 from rocm_env.matrix.solving import Solution, Solver

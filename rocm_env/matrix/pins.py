@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from rocm_env.core.errors import InputError
 from rocm_env.core.files import write_file
+from rocm_env.core.library import variant_files
 from rocm_env.core.text import read_user_text
-from rocm_env.matrix.library import variant_files
 
 HEADER = "# rocm-env pins, format 1: name, version, build, sha256. Written by `pixi run pin-recipes`."
 

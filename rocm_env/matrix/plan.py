@@ -11,9 +11,9 @@ from rocm_env.core.cache import cache_root
 from rocm_env.core.digests import tree_digest, value_digest
 from rocm_env.core.errors import InputError, suggestion
 from rocm_env.core.files import staged_directory
+from rocm_env.core.library import recipe_folders, variant_files
 from rocm_env.matrix.cells import Cell, Environment, Request
 from rocm_env.matrix.environments import Resolver, is_support
-from rocm_env.matrix.library import recipe_folders, variant_files
 from rocm_env.matrix.solving import UnsolvableError
 from rocm_env.matrix.variants import Variant, python_variant, target_variant, torch_variant
 from rocm_env.targets import Target

@@ -13,10 +13,10 @@ from rocm_env.core.cache import cache_root
 from rocm_env.core.digests import tree_digest, value_digest
 from rocm_env.core.errors import SdkError
 from rocm_env.core.files import locked, staged_directory
+from rocm_env.core.library import recipe_folders
 from rocm_env.core.settings import Settings
 from rocm_env.matrix.cells import Support
 from rocm_env.matrix.environments import TARGET_MUTEX
-from rocm_env.matrix.library import recipe_folders
 from rocm_env.matrix.rattler_build import Launcher, last_words
 from rocm_env.matrix.variants import Variant
 from rocm_env.sources.downloads import UnavailableError

@@ -9,8 +9,8 @@ from pathlib import Path
 import yaml
 
 from rocm_env.core.errors import InputError
+from rocm_env.core.library import variant_files
 from rocm_env.core.text import read_user_text
-from rocm_env.matrix.library import variant_files
 from rocm_env.targets import Target, isa_version
 
 Variant = dict[str, str]

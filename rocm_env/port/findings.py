@@ -17,6 +17,11 @@ class Finding:
     message: str
     remedy: str = ""
 
+    @classmethod
+    def left_to_pip(cls, requirement: str) -> Finding:
+        message = f"{requirement} is needed, and conda-forge has no build of it to put beside a ROCm torch."
+        return cls("rocm-env.toml", 1, "DEPS", "look", message, "Install it with pip after the package.")
+
     def as_json(self) -> dict[str, object]:
         return asdict(self)
 

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from rocm_env.port.conditions import Macros, is_rocm_macro
 
@@ -42,17 +41,16 @@ POSED_ARCHS = (0, 600, 700, 800, 900)  # each but 0 has a macro in prelude.h
 
 @dataclass(frozen=True)
 class PortOptions:
-    """What a recipe or a running build knows, and the sources do not tell."""
+    """What a recipe knows, and the sources do not tell."""
 
     warp: str = "auto"  # or "logical", or "hardware"
     cuda_arch: int | None = None
     leave_alone: tuple[str, ...] = ()
-    macros: Mapping[str, int] = field(default_factory=dict)
 
 
-def hip_macros(pose: Pose, given: Mapping[str, int], *, knows_rocm: bool) -> Macros:
+def hip_macros(pose: Pose, *, knows_rocm: bool) -> Macros:
     """A chain that tests for ROCm itself is not rewritten, so it sees no NVIDIA macro at all."""
-    values = {**_EVERYWHERE, **_HIP, **given, **({} if knows_rocm else pose.macros())}
+    values = {**_EVERYWHERE, **_HIP, **({} if knows_rocm else pose.macros())}
     if knows_rocm:
         del values["__CUDACC__"]
     undefined = _NOWHERE | _NVIDIA | VERSION_MACROS | {ARCH_MACRO, "__CUDACC__"}

@@ -20,6 +20,7 @@ from rocm_env.port.rules import drift, includes, launches, nvidia_only, overload
 from rocm_env.port.source import GPU_SUFFIXES
 from rocm_env.port.vendored import hip_aware_libraries, library_folder
 
+_COMPILED = (*GPU_SUFFIXES, ".cpp", ".cc", ".cxx")
 _SELDOM_BUILT = frozenset(
     {"test", "tests", "bench", "benchmark", "benchmarks", "example", "examples", "docs"}
 )
@@ -35,20 +36,20 @@ class Port:
 
     @property
     def findings(self) -> list[Finding]:
-        """The findings before any build has run, when the files that it will compile can only be presumed."""
-        return self.findings_when_compiling(
+        """The findings before any build has run, when the files that it compiles can only be presumed."""
+        built = [
             name
             for name in self.project.sources
-            if name.endswith((*GPU_SUFFIXES, ".cpp", ".cc", ".cxx"))
-            and not library_folder(name)
-            and not _SELDOM_BUILT.intersection(name.split("/"))
-        )
+            if name.endswith(_COMPILED) and not _SELDOM_BUILT.intersection(name.split("/"))
+        ]
+        own = [name for name in built if not library_folder(name)]
+        return self.findings_when_compiling([name for name in own if name.endswith(GPU_SUFFIXES)], own)
 
-    def findings_when_compiling(self, compiled: Iterable[str]) -> list[Finding]:
+    def findings_when_compiling(self, compiled: Iterable[str], perhaps: Iterable[str] = ()) -> list[Finding]:
         """Only code that is sure to be compiled is refused. Files that nothing includes have no findings."""
         compiled = list(compiled)
         sure = self.project.reached_from(compiled, Live.YES)
-        reached = self.project.reached_from(compiled)
+        reached = self.project.reached_from([*compiled, *perhaps])
         findings = []
         for finding in self._raw_findings:
             if finding.file not in self.project.sources or finding.file in sure or finding.kind == "GLM":
@@ -71,7 +72,7 @@ class Port:
 def plan_port(root: Path, torch_dir: Path | None, options: PortOptions | None = None) -> Port:
     """Work out the port of the tree at `root`. Nothing is written, and nothing of the project is run."""
     options = options or PortOptions()
-    project = Project(root, options.macros)
+    project = Project(root)
     names, headers = name_table(torch_dir), header_table(torch_dir)
     findings = build_script_findings(project)
     untouched = {name for name in project.sources if any(fnmatchcase(name, p) for p in options.leave_alone)}
@@ -80,6 +81,8 @@ def plan_port(root: Path, torch_dir: Path | None, options: PortOptions | None = 
         findings.append(
             Finding(files[0].name, 1, "GLM", "mended", f"{folder} knows HIP, and is left as it is.")
         )
+    # The include of one of NVIDIA's libraries is the finding, and not each line within it.
+    untouched.update(name for name in project.sources if nvidia_only.is_nvidia_library(name))
     sources = [source for name, source in project.sources.items() if name not in untouched]
 
     pose.choose_branches(project, untouched, options.cuda_arch)  # first: it settles which code is live

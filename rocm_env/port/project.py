@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import posixpath
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -31,7 +31,7 @@ def _walk(root: Path) -> Iterator[str]:
 class Project:
     """Files go by their real path within the root, so one that has two names is ported once."""
 
-    def __init__(self, root: Path, macros: Mapping[str, int]) -> None:
+    def __init__(self, root: Path) -> None:
         self.root = root.resolve()
         self.files = list(_walk(self.root))
         self._links = {name for name in self.files if os.path.islink(f"{self.root}/{name}")}
@@ -46,7 +46,7 @@ class Project:
         while pending:
             name = pending.pop()
             if name not in self.sources:
-                source = self.sources[name] = Source(name, self._read(name), macros)
+                source = self.sources[name] = Source(name, self._read(name))
                 self.included[name] = {include: self._resolve(name, include) for include in source.includes}
                 pending += {target for targets in self.included[name].values() for target in targets}
         self.sources = dict(sorted(self.sources.items()))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -27,7 +27,7 @@ class Include:
 
 
 class Source:
-    def __init__(self, name: str, data: bytes, macros: Mapping[str, int]) -> None:
+    def __init__(self, name: str, data: bytes) -> None:
         self.name = name
         self.text = decode(data)
         self.needs_recoding = data.startswith((b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff"))
@@ -37,7 +37,6 @@ class Source:
         self.includes = list(self._read_includes())
         self.code = "".join(self._outside_includes())
         self.words = set(WORD.findall(self.code))
-        self._macros = macros
         self.under_hip = self.liveness(DEFAULT_POSE)
         self.findings: dict[tuple[str, str, int], Finding] = {}
         self._edits: dict[tuple[int, int], str] = {}
@@ -59,7 +58,7 @@ class Source:
         yield self.code[position:]
 
     def liveness(self, pose: Pose) -> Liveness:
-        macros = {knows: hip_macros(pose, self._macros, knows_rocm=knows) for knows in (False, True)}
+        macros = {knows: hip_macros(pose, knows_rocm=knows) for knows in (False, True)}
         return Liveness(self.chains, lambda chain: macros[chain.knows_rocm])
 
     @cached_property

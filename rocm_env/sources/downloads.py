@@ -18,7 +18,7 @@ from urllib.parse import quote, unquote, urljoin, urlsplit
 from packaging.utils import canonicalize_name
 
 from rocm_env.core.cache import cache_root
-from rocm_env.core.digests import file_sha256
+from rocm_env.core.digests import file_sha256, value_digest
 from rocm_env.core.errors import InputError
 from rocm_env.core.files import staged_file
 from rocm_env.core.settings import Settings
@@ -155,4 +155,13 @@ def fetch_pypi(project: str, file_name: str, sha256: str | None) -> Path:
     if not _fetch(urls, destination, sha256, failures, pip_settings().certificates):
         remedy = "Check the version, and that pip's index can be reached (`pip config list`, PIP_INDEX_URL)."
         raise _unavailable(file_name, failures or [f"No index lists it for {project}."], remedy)
+    return destination
+
+
+def fetch_url(url: str) -> Path:
+    """Fetched anew each time: with no checksum, nothing says that the file is still the same."""
+    name = PurePosixPath(urlsplit(url).path).name
+    destination, failures = cache_root() / "sources/urls" / value_digest(url) / name, list[str]()
+    if not _fetch([url], destination, None, failures):
+        raise _unavailable(name, failures, "Check the address.")
     return destination

@@ -10,6 +10,7 @@ from rocm_env.port.branches import Live
 from rocm_env.port.lexer import LOOKAHEAD, after, arguments
 from rocm_env.port.project import Project
 from rocm_env.port.source import Source
+from rocm_env.port.vendored import library_folder
 
 REMEDY = "Add a patch with a portable version, or leave the module out (exclude_modules in rocm-env.toml)."
 
@@ -43,6 +44,12 @@ class Blocker:
     offset: int
     kind: str
     message: str
+
+
+def is_nvidia_library(name: str) -> bool:
+    return bool(re.search(r"(?:^|/)(?:include/(?:cutlass|cute)|cub/cub)/", name)) or (
+        (library_folder(name) or "").endswith("/cutlass/")
+    )
 
 
 def _assembly(source: Source) -> Iterator[tuple[int, int, str]]:

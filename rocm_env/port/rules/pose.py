@@ -72,7 +72,7 @@ def _is_work(code: str) -> bool:
 
 
 def _does_work(source: Source, chain: Chain, pose: Pose) -> bool:
-    outcomes = chain.outcomes(hip_macros(pose, {}, knows_rocm=False))
+    outcomes = chain.outcomes(hip_macros(pose, knows_rocm=False))
     taken = (body for body, outcome in zip(chain.bodies(), outcomes, strict=True) if outcome != Live.NO)
     return any(_is_work(source.code[start : min(end, start + 4000)]) for start, end in taken)
 
@@ -127,7 +127,7 @@ def _rewrite(source: Source, pose: Pose, macros: Set[str]) -> None:
 def _report(source: Source, pose: Pose) -> None:
     for chain in _posed_chains(source):
         start = chain.heads[0].start
-        outcomes = chain.outcomes(hip_macros(pose, {}, knows_rocm=False))
+        outcomes = chain.outcomes(hip_macros(pose, knows_rocm=False))
         lines = [
             str(source.line(h.start)) for h, o in zip(chain.heads, outcomes, strict=True) if o != Live.NO
         ]

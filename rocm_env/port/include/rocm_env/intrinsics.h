@@ -71,3 +71,28 @@ __device__ inline unsigned __dp4a(unsigned a, unsigned b, unsigned total) {
   for (int shift = 0; shift < 32; shift += 8) total += (a >> shift & 255) * (b >> shift & 255);
   return total;
 }
+
+// Arithmetic on each byte of a word. `a` and `b` are one byte of each operand.
+#define ROCM_ENV_BYTEWISE(name, Byte, result)                       \
+  template <int = 0>                                                \
+  __device__ inline unsigned name(unsigned left, unsigned right) {  \
+    unsigned word = 0;                                              \
+    for (int shift = 0; shift < 32; shift += 8) {                   \
+      const int a = static_cast<Byte>(left >> shift);               \
+      const int b = static_cast<Byte>(right >> shift);              \
+      word |= (static_cast<unsigned>(result) & 255) << shift;       \
+    }                                                               \
+    return word;                                                    \
+  }
+ROCM_ENV_BYTEWISE(__vadd4, unsigned char, a + b)
+ROCM_ENV_BYTEWISE(__vsub4, unsigned char, a - b)
+ROCM_ENV_BYTEWISE(__vaddus4, unsigned char, min(a + b, 255))
+ROCM_ENV_BYTEWISE(__vsubus4, unsigned char, max(a - b, 0))
+ROCM_ENV_BYTEWISE(__vaddss4, signed char, max(-128, min(a + b, 127)))
+ROCM_ENV_BYTEWISE(__vsubss4, signed char, max(-128, min(a - b, 127)))
+ROCM_ENV_BYTEWISE(__vabsdiffu4, unsigned char, a < b ? b - a : a - b)
+ROCM_ENV_BYTEWISE(__vminu4, unsigned char, min(a, b))
+ROCM_ENV_BYTEWISE(__vmaxu4, unsigned char, max(a, b))
+ROCM_ENV_BYTEWISE(__vcmpeq4, unsigned char, a == b ? 255 : 0)
+ROCM_ENV_BYTEWISE(__vcmpne4, unsigned char, a != b ? 255 : 0)
+#undef ROCM_ENV_BYTEWISE

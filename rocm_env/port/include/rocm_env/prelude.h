@@ -4,6 +4,15 @@
 // SDK or a project declares itself is chosen first, and no SDK version has to be known.
 #pragma once
 
+// nvcc lets device code call std::array::at and its like. Their error paths need a device side, which
+// has to be declared ahead of <array>.
+namespace std {
+template <class... Details>
+[[noreturn]] __attribute__((device)) inline void __throw_out_of_range_fmt(const char*, Details...) {
+  __builtin_trap();
+}
+}  // namespace std
+
 #include <hip/hip_runtime.h>
 
 // nvcc's own headers bring these in, and projects rely on that.
@@ -16,6 +25,7 @@
 
 #include "atomics.h"
 #include "intrinsics.h"
+#include "overloads.h"
 #include "runtime.h"
 #include "warp.h"
 

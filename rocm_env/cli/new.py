@@ -1,0 +1,42 @@
+"""`rocm-env new`."""
+
+from __future__ import annotations
+
+import argparse
+import shlex
+from pathlib import Path
+
+from rocm_env.cli.output import print_json, print_note
+from rocm_env.core.errors import InputError
+from rocm_env.core.files import staged_directory
+from rocm_env.scaffold.recipe import draft_recipe
+from rocm_env.sources.origins import open_origin
+
+EXAMPLES = """examples:
+  rocm-env new pypi:NAME==VERSION
+  rocm-env new ../my-extension --output packaging/recipe"""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = EXAMPLES
+    parser.add_argument("what", metavar="WHAT", help="a folder, archive, git URL or pypi:NAME==VERSION")
+    parser.add_argument("--output", "-o", metavar="DIR", help="the recipe's folder (default: recipes/NAME)")
+    parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    recipes = Path("recipes")
+    chosen = Path(arguments.output).expanduser() if arguments.output else None
+    draft = draft_recipe(open_origin(arguments.what), recipes, chosen)
+    folder = chosen or recipes / draft.name
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} is there already.", "Remove it, or name another folder with --output.")
+    with staged_directory(folder.resolve()) as staged:
+        draft.write(staged)
+    for finding in draft.findings:
+        print_note(f"look: {finding.message} {finding.remedy}")
+    print_note(f"Wrote {folder / 'recipe.yaml'}. Build it with:\n  rocm-env build {shlex.quote(str(folder))}")
+    if arguments.json:
+        findings = [finding.as_json() for finding in draft.findings]
+        print_json({"name": draft.name, "recipe": folder.resolve() / "recipe.yaml", "findings": findings})
+    return 0

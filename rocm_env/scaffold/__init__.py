@@ -1,0 +1,1 @@
+"""Writes recipes, pixi workspaces and feedstocks."""

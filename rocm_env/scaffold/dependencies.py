@@ -1,0 +1,104 @@
+"""Gives PyPI requirements their conda names, and asks conda-forge which of those it has."""
+
+from __future__ import annotations
+
+import asyncio
+import json
+import time
+from collections.abc import Collection, Iterable, Mapping
+from functools import cache
+from pathlib import Path
+
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
+from rattler import Client, Gateway, MatchSpec, RepoDataRecord
+from rattler.exceptions import FetchRepoDataError, GatewayError, InvalidMatchSpecError
+
+from rocm_env.core.cache import cache_root
+from rocm_env.core.digests import value_digest
+from rocm_env.core.errors import InputError
+from rocm_env.core.files import write_json
+from rocm_env.core.text import read_toml
+
+ANSWER_LIFE_SECONDS = 24 * 3600
+_PYTHONS = ("3.10", "3.12", "3.14")
+_TORCHES = ("pytorch", "libtorch")
+
+
+@cache
+def _tables() -> dict[str, dict[str, str]]:
+    return read_toml(Path(__file__).with_name("conda_names.toml"))
+
+
+def requirement_for_module(module: str) -> str:
+    return _tables()["modules"].get(module, module.strip("_"))
+
+
+def applicable(texts: Iterable[str]) -> list[Requirement]:
+    """The requirements that hold on Linux for some supported Python, with no extra asked for."""
+    requirements = []
+    for text in texts:
+        try:
+            requirement = Requirement(text)
+        except InvalidRequirement:
+            continue
+        machines = ({"python_version": v, "python_full_version": f"{v}.0", "extra": ""} for v in _PYTHONS)
+        if not requirement.marker or any(map(requirement.marker.evaluate, machines)):
+            requirements.append(requirement)
+    return requirements
+
+
+def _spellings(requirement: Requirement) -> list[str]:
+    name = canonicalize_name(requirement.name)
+    known = _tables()["projects"].get(name)
+    return [known] if known else list(dict.fromkeys([name, name.replace("-", "_"), requirement.name.lower()]))
+
+
+def _constraint(requirement: Requirement) -> str:
+    parts = (
+        f"{'==' if part.operator == '===' else part.operator}{part.version}" for part in requirement.specifier
+    )
+    return ",".join(sorted(part.removeprefix("==") if part.endswith("*") else part for part in parts))
+
+
+class CondaNames:
+    """`own` are the packages that recipes here build, which are taken before conda-forge's."""
+
+    def __init__(self, channel: str, own: Collection[str]) -> None:
+        self._channel, self._own = channel, own
+        self._gateway = Gateway(client=Client.authenticated_client())
+
+    def _records(self, name: str) -> list[RepoDataRecord]:
+        query = self._gateway.query([self._channel], ["linux-64", "noarch"], [name], recursive=False)
+        try:
+            return [record for subdir in asyncio.run(query) for record in subdir]
+        except (GatewayError, FetchRepoDataError) as error:
+            raise InputError(
+                f"Cannot read the channel {self._channel}: {str(error).splitlines()[0]}",
+                "Check the network, or name a mirror: export ROCM_ENV_CONDA_FORGE=URL",
+            ) from None
+
+    def _ask(self, name: str, spec: str) -> Mapping[str, bool]:
+        path = cache_root() / "conda-names" / f"{value_digest(self._channel, spec)}.json"
+        if path.is_file() and time.time() - path.stat().st_mtime < ANSWER_LIFE_SECONDS:
+            return dict(json.loads(path.read_bytes()))
+        try:
+            records = list(filter(MatchSpec(spec).matches, self._records(name)))
+        except InvalidMatchSpecError:
+            records = []
+        needs = {need.partition(" ")[0] for record in records for need in record.depends}
+        answer = {"exists": bool(records), "needs_torch": not needs.isdisjoint(_TORCHES)}
+        write_json(path, answer)
+        return answer
+
+    def spec(self, requirement: Requirement) -> str | None:
+        for name in _spellings(requirement):
+            spec = f"{name} {_constraint(requirement)}".strip()
+            if name in self._own or self._ask(name, spec)["exists"]:
+                return spec
+        return None
+
+    def needs_torch(self, spec: str) -> bool:
+        """Whether installing it would put conda-forge's torch over the user's ROCm one."""
+        name = spec.partition(" ")[0]
+        return name not in self._own and self._ask(name, spec)["needs_torch"]

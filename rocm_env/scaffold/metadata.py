@@ -1,0 +1,137 @@
+"""What a Python project says about itself. Nothing of it is run."""
+
+from __future__ import annotations
+
+import configparser
+import email.parser
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from packaging.version import InvalidVersion, Version
+
+from rocm_env.core.errors import InputError
+from rocm_env.core.text import read_toml
+from rocm_env.scaffold.setup_script import SetupScript
+
+_VERSION_FILES = (
+    "version.txt",
+    "VERSION",
+    "*/*version*.py",
+    "*/__init__.py",
+    "*/*/*version*.py",
+    "src/*/__init__.py",
+)
+_VERSION_LINE = re.compile(
+    r"""(?m)^(?:__version__|VERSION|version)\b[^=\n]*=\s*["']([^"'\n]+)["']|\A\s*(\d\S*)\s*\Z"""
+)
+
+
+@dataclass(frozen=True)
+class Metadata:
+    name: str
+    version: str
+    summary: str
+    homepage: str
+    licence: str
+    classifiers: list[str]
+    requirements: list[str]
+    build_requirements: list[str]
+
+
+def read_loosely(path: Path) -> str:
+    """A file's text for a best guess, or nothing if it is missing."""
+    if not path.is_file():
+        return ""
+    with path.open("rb") as handle:
+        data = handle.read(1 << 20)
+    try:
+        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except UnicodeDecodeError:
+        text = data.decode("latin-1")
+    return text.replace("\r\n", "\n")
+
+
+def _first(*values: object) -> str:
+    texts = (" ".join(value.split()) for value in values if isinstance(value, str))
+    return next((text for text in texts if text and text != "UNKNOWN"), "")
+
+
+def _lines(text: str) -> list[str]:
+    lines = (line.partition(" #")[0].strip() for line in text.splitlines())
+    return [line for line in lines if line and not line.startswith(("#", "-"))]
+
+
+def _version(candidates: Iterable[object], root: Path) -> str:
+    files = (path for pattern in _VERSION_FILES for path in sorted(root.glob(pattern)))
+    matches = (_VERSION_LINE.search(read_loosely(path)) for path in files)
+    for text in (*candidates, *(match[1] or match[2] for match in matches if match)):
+        try:
+            return Version(str(text)).public
+        except InvalidVersion:
+            continue
+    return ""
+
+
+def _setup_cfg(root: Path) -> dict[str, str]:
+    parser = configparser.ConfigParser(interpolation=None, strict=False)
+    try:
+        parser.read_string(read_loosely(root / "setup.cfg"))
+    except configparser.Error as error:
+        raise InputError(f"setup.cfg cannot be read: {str(error).splitlines()[0]}") from None
+    sections = (parser[name] for name in ("metadata", "options") if name in parser)
+    return {key: value for section in sections for key, value in section.items()}
+
+
+def _table(parent: dict[str, Any], key: str) -> dict[str, Any]:
+    return value if isinstance(value := parent.get(key), dict) else {}
+
+
+def _strings(parent: dict[str, Any], key: str) -> list[str]:
+    return [str(item) for item in value] if isinstance(value := parent.get(key), list) else []
+
+
+def read_metadata(root: Path) -> Metadata:
+    """PKG-INFO goes first, being what the project's own build worked out."""
+    if not (root / "setup.py").is_file() and not (root / "pyproject.toml").is_file():
+        inner = sorted(
+            path.parent.name for name in ("setup.py", "pyproject.toml") for path in root.glob(f"*/{name}")
+        )
+        remedy = (
+            f"Its folder {inner[0]} has one: name that." if inner else "Name the root of a Python project."
+        )
+        raise InputError("The source has neither a setup.py nor a pyproject.toml.", remedy)
+    built = email.parser.HeaderParser().parsestr(read_loosely(root / "PKG-INFO"))
+    pyproject = read_toml(root / "pyproject.toml") if (root / "pyproject.toml").is_file() else {}
+    project, config, script = _table(pyproject, "project"), _setup_cfg(root), SetupScript(root / "setup.py")
+
+    def field(in_built: str, in_project: object, in_setup: str) -> str:
+        return _first(built[in_built], in_project, config.get(in_setup), *script.texts(in_setup))
+
+    egg_info = next((path for path in sorted(root.glob("*.egg-info/requires.txt"))), None)
+    requirements = (
+        built.get_all("Requires-Dist")
+        or _strings(project, "dependencies")
+        or (_lines(re.split(r"(?m)^\[", read_loosely(egg_info))[0]) if egg_info and built else [])
+        or _lines(config.get("install_requires", ""))
+        or script.texts("install_requires")
+    )
+    if not requirements and not built and "requirements.txt" in read_loosely(root / "setup.py"):
+        requirements = _lines(read_loosely(root / "requirements.txt"))
+    urls = [url.partition(",")[2] for url in built.get_all("Project-URL", [])]
+    licence = _first(project.get("license"), _table(project, "license").get("text"))
+    return Metadata(
+        name=field("Name", project.get("name"), "name"),
+        version=_version([field("Version", project.get("version"), "version")], root),
+        summary=field("Summary", project.get("description"), "description"),
+        homepage=_first(field("Home-page", None, "url"), *_table(project, "urls").values(), *urls),
+        licence=_first(built["License-Expression"], field("License", licence, "license")),
+        classifiers=built.get_all("Classifier")
+        or _strings(project, "classifiers")
+        or script.texts("classifiers"),
+        requirements=requirements,
+        build_requirements=_strings(_table(pyproject, "build-system"), "requires")
+        + script.texts("setup_requires"),
+    )

@@ -1,0 +1,125 @@
+"""Writes a project's recipe: recipe.yaml, rocm-env.toml and, where the source has none, a licence note."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote
+
+from rocm_env.core.files import write_file
+from rocm_env.core.library import recipe_folders
+from rocm_env.core.recipe_settings import FILE_NAME, FORMAT
+from rocm_env.core.settings import load_settings
+from rocm_env.core.text import read_user_text
+from rocm_env.port.findings import Finding
+from rocm_env.scaffold import licences
+from rocm_env.scaffold.dependencies import CondaNames
+from rocm_env.scaffold.metadata import read_metadata
+from rocm_env.scaffold.recipe_text import RecipeFields, recipe_text, scalar
+from rocm_env.scaffold.requirements import find_requirements
+from rocm_env.scaffold.survey import survey
+from rocm_env.sources.origins import Origin, open_origin
+from rocm_env.sources.registries import conda_forge
+
+LICENCE_NOTE = "LICENSE-NOTE.txt"
+
+
+@dataclass(frozen=True)
+class Draft:
+    name: str
+    files: dict[str, str]
+    findings: list[Finding]
+
+    def write(self, folder: Path) -> None:
+        for name, text in self.files.items():
+            write_file(folder / name, text)
+
+
+def package_name(text: str) -> str:
+    return re.sub(r"[^a-z0-9]+", "-", text.lower()).strip("-") or "extension"
+
+
+def _source_lines(origin: Origin, home: Path | None) -> list[str]:
+    """A recipe with a home points at the user's own source. One made for a single build takes our copy."""
+    if origin.kind == "pypi":
+        return [f"url: ${{{{ pypi }}}}/{quote(origin.place, safe='/+!')}", f"sha256: {scalar(origin.sha256)}"]
+    if home is None:
+        return [f"path: {scalar(str(origin.tree))}", "use_gitignore: false"]
+    if origin.kind == "git":
+        return [f"git: {scalar(origin.place)}", f"rev: {scalar(origin.revision)}"]
+    if origin.kind == "folder":
+        return [f"path: {scalar(os.path.relpath(origin.place, home.resolve()))}"]
+    url = origin.place if origin.kind == "url" else Path(origin.place).as_uri()
+    return [f"url: {scalar(url)}", f"sha256: {scalar(origin.sha256)}"]
+
+
+def _settings_text(left_to_pip: list[str], tests: list[str]) -> str:
+    def array(texts: list[str]) -> str:
+        return json.dumps(texts, ensure_ascii=False)
+
+    build = f"\n[build]\nleft_to_pip = {array(left_to_pip)}\n" if left_to_pip else ""
+    return f"format = {FORMAT}\n{build}\n[test]\npaths = {array(tests)}\n"
+
+
+def draft_recipe(origin: Origin, recipes: Path | None = None, home: Path | None = None) -> Draft:
+    """The recipe that will live at `home`, or else under `recipes` by its name."""
+    metadata, found = read_metadata(origin.tree), survey(origin.tree)
+    name = package_name(metadata.name or origin.name)
+    names = CondaNames(conda_forge(load_settings()), recipe_folders().keys() - {name})
+    requirements = find_requirements(name, metadata, found, names)
+    licence, licence_files = licences.licence_name(origin.tree, metadata), licences.licence_files(origin.tree)
+    tests = [f"project/{path}" for path in found.tests]
+    has_homepage = metadata.homepage.startswith(("http://", "https://"))
+    fields = RecipeFields(
+        name=name,
+        version=metadata.version or "0",
+        source=_source_lines(origin, home or (recipes and recipes / name)),
+        uses_torch=found.uses_torch,
+        requirements=requirements,
+        test_files=[
+            f"project/{path}/" if (origin.tree / path).is_dir() else f"project/{path}" for path in found.tests
+        ],
+        summary=metadata.summary or f"{name}, built for AMD GPUs",
+        homepage=metadata.homepage if has_homepage else f"https://{name}.invalid",
+        licence=licence,
+        licence_files=[f"project/{file}" for file in licence_files] or [LICENCE_NOTE],
+    )
+    files = {"recipe.yaml": recipe_text(fields), FILE_NAME: _settings_text(requirements.left_to_pip, tests)}
+    if not licence_files:
+        files[LICENCE_NOTE] = (
+            f"The source of {name} has no licence file. Its licence is given as {licence}.\n"
+        )
+    gaps = (
+        (not metadata.version, "The version is not written down anywhere, so it is given as 0.", "Set it."),
+        (not has_homepage, "The project names no homepage, so a placeholder stands there.", "Set it."),
+        (licence == licences.UNKNOWN, "The licence is not one that rocm-env can name.", "Set about.license."),
+        (not licence_files, "The source has no licence file.", "Put upstream's beside the recipe."),
+        (not tests, "The source ships no tests.", f"Add some, and list them under [test] in {FILE_NAME}."),
+    )
+    findings = [
+        Finding("recipe.yaml", 1, "RECIPE", "look", text, remedy) for gap, text, remedy in gaps if gap
+    ]
+    return Draft(name, files, findings + [Finding.left_to_pip(item) for item in requirements.left_to_pip])
+
+
+def _recipe_of_release(sha256: str) -> Path | None:
+    """The recipe whose first source is this very archive: it knows the tests that the archive lacks."""
+    for folder in recipe_folders().values():
+        first = re.search(r"(?m)^\s*sha256:\s*[\"']?(\w+)", read_user_text(folder / "recipe.yaml"))
+        if first and first[1] == sha256:
+            return folder
+    return None
+
+
+def write_recipe(what: str, folder: Path) -> Path:
+    """Fill the empty `folder` with a recipe for one build. The same source gives the same bytes."""
+    origin = open_origin(what)
+    if origin.kind == "pypi" and (known := _recipe_of_release(origin.sha256)):
+        shutil.copytree(known, folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("__pycache__"))
+    else:
+        draft_recipe(origin).write(folder)
+    return folder

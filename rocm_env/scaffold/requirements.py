@@ -1,0 +1,62 @@
+"""Works out a recipe's host, run and test requirements from what a project declares and imports."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from rocm_env.scaffold.dependencies import CondaNames, applicable, requirement_for_module
+from rocm_env.scaffold.metadata import Metadata
+from rocm_env.scaffold.survey import Survey
+
+# The recipe's own lines bring these in.
+_PROVIDED = frozenset({"torch", "pytest", "python"})
+
+
+@dataclass
+class Requirements:
+    host: list[str] = field(default_factory=list)
+    run: list[str] = field(default_factory=list)
+    test: list[str] = field(default_factory=list)
+    left_to_pip: list[str] = field(default_factory=list)
+
+
+def _wanted(texts: Iterable[str], project: str) -> list[Requirement]:
+    return [item for item in applicable(texts) if canonicalize_name(item.name) not in _PROVIDED | {project}]
+
+
+def _add(specs: list[str], spec: str | None) -> None:
+    """The first constraint on a package stands."""
+    bare = spec.partition(" ")[0] if spec else ""
+    if spec and spec != bare and bare in specs:
+        specs[specs.index(bare)] = spec
+    elif spec and not any(known.partition(" ")[0] == bare for known in specs):
+        specs.append(spec)
+
+
+def find_requirements(project: str, metadata: Metadata, survey: Survey, names: CondaNames) -> Requirements:
+    found = Requirements(host=["setuptools"])
+    tools = ["cmake", "ninja"] if survey.uses_cmake else []
+    for item in _wanted(
+        [*metadata.build_requirements, *tools, *map(requirement_for_module, survey.build_imports)], project
+    ):
+        # An exact pin on a build tool is seldom meant, and seldom on the channel.
+        _add(found.host, names.spec(item) or names.spec(Requirement(item.name)))
+    for item in _wanted(metadata.requirements, project):
+        spec = None if item.url else names.spec(item)
+        if spec and not names.needs_torch(spec):
+            _add(found.run, spec)
+        else:
+            found.left_to_pip.append(f"{item.name}{item.specifier}")
+            _add(found.test, spec)
+    # Projects often leave out what every torch user has. A guess is good enough for the tests alone.
+    for item in _wanted(map(requirement_for_module, survey.package_imports + survey.test_imports), project):
+        spec = names.spec(item)
+        if spec and not any(known.partition(" ")[0] == spec.partition(" ")[0] for known in found.run):
+            _add(found.test, spec)
+    if not survey.uses_torch and "torch" in survey.package_imports + survey.test_imports:
+        found.test.append("rocm-env-torch ==${{ pytorch }}")
+    return found

@@ -1,0 +1,67 @@
+"""Reads the arguments of `setup()` from a setup.py without running it, as far as they are plain values."""
+
+from __future__ import annotations
+
+import ast
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+
+_DEEPEST = 8
+
+
+def parse_python(path: Path) -> ast.Module:
+    """An empty module where the file is missing, or is not Python 3."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return ast.parse(path.read_bytes())
+    except (OSError, SyntaxError, ValueError, RecursionError, MemoryError):
+        return ast.Module([], [])
+
+
+def imported_modules(module: ast.Module) -> Iterator[str]:
+    """The top-level names that a module cannot be loaded without."""
+    for statement in module.body:
+        if isinstance(statement, ast.Import):
+            yield from (alias.name.partition(".")[0] for alias in statement.names)
+        elif isinstance(statement, ast.ImportFrom) and statement.module and not statement.level:
+            yield statement.module.partition(".")[0]
+
+
+class SetupScript:
+    def __init__(self, path: Path) -> None:
+        self.module = parse_python(path)
+        self._assigned: dict[str, ast.expr] = {}
+        self._arguments: dict[str, ast.expr] = {}
+        for node in ast.walk(self.module):
+            match node:
+                case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(
+                    ast.Name(name), _, ast.expr() as value
+                ):
+                    self._assigned.setdefault(name, value)
+                case ast.Call(ast.Name("setup") | ast.Attribute(_, "setup"), _, keywords):
+                    self._arguments |= {keyword.arg: keyword.value for keyword in keywords if keyword.arg}
+
+    def has(self, argument: str) -> bool:
+        return argument in self._arguments
+
+    def texts(self, argument: str) -> list[str]:
+        """The strings that an argument is known to hold."""
+        return self._texts(self._arguments[argument], _DEEPEST) if self.has(argument) else []
+
+    def _texts(self, node: ast.expr, depth: int) -> list[str]:
+        if not depth:
+            return []
+        match node:
+            case ast.Constant(str(text)):
+                return [text]
+            case ast.Name(name) if name in self._assigned:
+                return self._texts(self._assigned[name], depth - 1)
+            case ast.List(items) | ast.Tuple(items):
+                return [text for item in items for text in self._texts(item, depth - 1)]
+            case ast.BinOp(left, ast.Add(), right):
+                return self._texts(left, depth - 1) + self._texts(right, depth - 1)
+            case ast.Call(ast.Attribute(_, "getenv" | "get"), [_, default]):
+                return self._texts(default, depth - 1)
+        return []
