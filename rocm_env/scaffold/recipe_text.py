@@ -36,7 +36,8 @@ build:
     content: rocm-env-step build project
     secrets: [ROCM_ENV_JOB]
   dynamic_linking:
-    binary_relocation: false
+    # The torch that the user has brings these.
+    missing_dso_allowlist: [libamdhip64.so*, libc10*.so, libtorch*.so]
 
 requirements:
   host:
