@@ -52,3 +52,23 @@ def require_torch(python: Path, environ: Mapping[str, str] | None = None) -> Ins
     if torch is None:
         raise InputError(f"{python} has no torch.", "Name the Python in which you run torch.")
     return torch
+
+
+def loads_gpu_libraries(folder: Path) -> bool:
+    """Whether importing the torch in `folder` loads a GPU run time, whatever version.py says."""
+    hub = folder / "lib/libtorch.so"  # a small library that only names the others
+    if not hub.is_file():
+        return False
+    with hub.open("rb") as handle:
+        return re.search(rb"\0libtorch_(hip|cuda)\.so\0", handle.read(_HUB_BYTES)) is not None
+
+
+def mismatch(torch: InstalledTorch, sdk: Sdk) -> tuple[str, bool]:
+    """How the SDK differs from the ROCm that torch was built for, and whether that is fatal."""
+    theirs, ours = (version.partition(".")[0] for version in (torch.hip_version, sdk.hip_version))
+    if theirs and ours and theirs != ours:
+        return f"torch {torch.version} runs on HIP {theirs}, and the SDK at {sdk.root} is HIP {ours}.", True
+    theirs, ours = major_minor(torch.rocm_version), major_minor(sdk.rocm_version)
+    if theirs and ours and theirs != ours:
+        return f"torch {torch.version} is built for ROCm {theirs}, and the SDK at {sdk.root} is {ours}.", False
+    return "", False
