@@ -48,6 +48,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="V,W",
         help=f"torch + ROCm pairs (default: {variants.DEFAULT_TORCH})",
     )
+    add("--torch-from", metavar="PYTHON",
+        help="build for this Python's ROCm torch (default: the active environment's)")  # fmt: skip
+    add("--sdk", metavar="SDK", help="auto, default, conda-forge, therock or an SDK's folder")
     add("--channel", metavar="DIR", help="where the packages go (default: ./channel)")
     add("--runner", default="auto", choices=["auto", "hardware", "emulator", "simulator", "none"],
         help="what runs the GPU tests (default: the first that can)")  # fmt: skip
@@ -97,14 +100,17 @@ def _request(arguments: argparse.Namespace) -> Request:
     return Request(
         what=tuple(what),
         targets=tuple(targets),
-        pythons=tuple(variants.split_list(arguments.python or settings.python) or [variants.DEFAULT_PYTHON]),
-        torches=tuple(variants.split_list(arguments.torch or settings.torch) or [variants.DEFAULT_TORCH]),
+        pythons=tuple(variants.split_list(arguments.python or settings.python)),
+        torches=tuple(variants.split_list(arguments.torch or settings.torch)),
         channel=channel,
         settings=settings,
         runner=arguments.runner,
         plain=arguments.plain,
         build_env=_build_env(arguments.build_env),
         shard=_shard(arguments.shard),
+        sdk=arguments.sdk or settings.sdk,
+        torch_from=Path(torch_from) if (torch_from := arguments.torch_from or settings.torch_from) else None,
+        dry_run=arguments.dry_run,
     )
 
 

@@ -22,11 +22,25 @@ class Settings:
     channel: str = "channel"
     conda_forge: str = ""
     debian_mirror: str = ""
+    sdk: str = "auto"
+    sdk_channel: str = ""
+    rocm_index: str = ""
+    torch_from: str = ""
+    backend: str = "auto"
     cache_limit: str = "20G"
 
 
 _DEFAULTS = {field.name.replace("_", "-"): field.default for field in fields(Settings)}
-_FROM_ENVIRONMENT = ("conda-forge", "debian-mirror", "cache-limit")
+_FROM_ENVIRONMENT = (
+    "conda-forge",
+    "debian-mirror",
+    "cache-limit",
+    "sdk",
+    "sdk-channel",
+    "rocm-index",
+    "torch-from",
+    "backend",
+)
 
 
 def _checked(path: Path, key: str, value: object) -> str | tuple[str, ...]:

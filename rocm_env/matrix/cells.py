@@ -21,7 +21,7 @@ Status = Literal["built", "cached", "refused", "failed", "planned"]
 class Request:
     what: tuple[str, ...]
     targets: tuple[Target, ...]
-    pythons: tuple[str, ...]
+    pythons: tuple[str, ...]  # empty for the default, as is torches
     torches: tuple[str, ...]
     channel: Path
     settings: Settings
@@ -29,6 +29,18 @@ class Request:
     plain: bool = False
     build_env: Mapping[str, str] = field(default_factory=dict)
     shard: tuple[int, int] = (1, 1)
+    sdk: str = "auto"  # or default, conda-forge, therock, a folder
+    torch_from: Path | None = None
+    dry_run: bool = False
+
+
+@dataclass(frozen=True)
+class Provision:
+    """A torch, ROCm and Python to build for, and those of them that are installed outside conda."""
+
+    variant: Variant = field(default_factory=dict)
+    sdk_root: Path | None = None
+    torch_python: Path | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +75,7 @@ class Cell:
     environment: Environment | None  # None when it cannot be solved
     inputs: str = ""
     prerequisites: tuple[Cell, ...] = ()
+    provision: Provision = field(default_factory=Provision)
     status: Status = "planned"
     stage: str = "waiting"
     seconds: float = 0.0
@@ -86,6 +99,8 @@ class Cell:
             "python": self.variant["python"],
             "torch": self.variant["pytorch"],
             "rocm": self.variant["rocm"],
+            "sdk": self.provision.sdk_root,
+            "torch_from": self.provision.torch_python,
             "status": self.status,
             "package": self.package,
             "findings": self.findings,

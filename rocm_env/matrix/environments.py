@@ -7,7 +7,7 @@ from pathlib import Path
 
 from rocm_env.core.digests import value_digest
 from rocm_env.core.errors import InputError
-from rocm_env.core.library import recipe_folders
+from rocm_env.core.library import BUNDLED, recipe_folders
 from rocm_env.core.settings import Settings
 from rocm_env.matrix.cells import Environment, Support
 from rocm_env.matrix.pins import Pin, pins_for
@@ -24,6 +24,8 @@ SUPPORT_KEYS = {
     "rocm-env-torch": ("pytorch", "headers_python"),
     "rocm-torch-abi": ("pytorch", "rocm"),
 }
+# Where a cell's variant has this key, the package comes from recipes/external, for these keys.
+EXTERNAL_KEYS = {"rocm-env-sdk": ("sdk_source", "rocm"), "rocm-env-torch": ("torch_source", "pytorch")}
 # Recipes are rendered once for all targets, so their sources and requirements cannot depend on the target.
 _ANY_TARGET = {"gfx": "gfx942", "gfx_label": "gfx942", "gfx_isa": "==9.4.2"}
 
@@ -54,11 +56,21 @@ class Resolver:
         python = [f"python {variant['python']}.*", f"python_abi {variant['python']}.* *_cp{_digits(variant)}"]
         return self._solver.solve([*python, *foreign], self._pins(variant))
 
+    def _flavour(self, name: str, cell_variant: Variant) -> tuple[Path, Variant]:
+        if name in EXTERNAL_KEYS and EXTERNAL_KEYS[name][0] in cell_variant:
+            return BUNDLED / "recipes/external" / name, {
+                key: cell_variant[key] for key in EXTERNAL_KEYS[name]
+            }
+        return self._folders[name], {key: cell_variant[key] for key in SUPPORT_KEYS[name]}
+
+    def support_recipe(self, name: str, cell_variant: Variant) -> Recipe:
+        return self.recipe(*self._flavour(name, cell_variant))
+
     def support(self, name: str, cell_variant: Variant) -> Support:
-        variant = {key: cell_variant[key] for key in SUPPORT_KEYS[name]}
-        key = value_digest(name, cell_variant["pytorch"], cell_variant["rocm"], variant)
+        folder, variant = self._flavour(name, cell_variant)
+        key = value_digest(folder, cell_variant["pytorch"], cell_variant["rocm"], variant)
         if key not in self._supports:
-            recipe = self.recipe(self._folders[name], variant)
+            recipe = self.recipe(folder, variant)
             # One Python builds it for the cells of all Pythons.
             builder = cell_variant | {"python": cell_variant["headers_python"]}
             solution = self._solve(recipe.specs("build", "host"), builder)
@@ -84,7 +96,6 @@ class Resolver:
         )
         solution = self._solve(self._with_dependencies(specs, prerequisites, variant), variant)
         supports = self._supports_of(everything, variant)
-        _require_sdk_version(supports, variant)
         # What only the tests need is no input of the package, so the runner does not change its name.
         for_build = self._with_dependencies(recipe.specs("build", "host"), (), variant)
         inputs = value_digest(
@@ -107,8 +118,7 @@ class Resolver:
         found = list(specs)
         for name in self._local_names(specs):
             if name in SUPPORT_KEYS:
-                own = {key: variant[key] for key in SUPPORT_KEYS[name]}
-                found += self.recipe(self._folders[name], own).specs("run")
+                found += self.support_recipe(name, variant).specs("run")
         for other in prerequisites:
             found += self._with_dependencies(other.recipe.specs("run"), other.prerequisites, variant)
         return found
@@ -116,12 +126,3 @@ class Resolver:
 
 def _digits(variant: Mapping[str, str]) -> str:
     return variant["python"].replace(".", "")
-
-
-def _require_sdk_version(supports: Iterable[Support], variant: Variant) -> None:
-    for sdk in (support.recipe for support in supports if support.recipe.name == "rocm-env-sdk"):
-        if not f"{sdk.version}.".startswith(f"{variant['rocm']}."):
-            raise InputError(
-                f"rocm-env-sdk {variant['rocm']} is missing: the default SDK is ROCm {sdk.version}.",
-                "Install that ROCm and its torch, and build with --torch-from PYTHON.",
-            )

@@ -43,8 +43,14 @@ def read_pins(path: Path) -> list[Pin]:
 
 
 def pins_for(variant: Mapping[str, str]) -> list[Pin]:
-    path = variant_files("pins").get(pins_name(variant))
-    return read_pins(path) if path else []
+    """An outside SDK or torch changes no conda package, so its cells take the nearest pins that there are."""
+    files, python = variant_files("pins"), f"-py{variant['python']}"
+    names = [pins_name(variant)]
+    if "sdk_source" in variant or "torch_source" in variant:
+        names += [name for name in files if name.startswith(f"torch{variant['pytorch']}-")]
+    if variant.get("torch_source") == "external":
+        names += reversed(files)
+    return next((read_pins(files[name]) for name in names if name in files and name.endswith(python)), [])
 
 
 def write_pins(path: Path, pins: Iterable[Pin]) -> None:

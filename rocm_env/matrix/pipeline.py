@@ -48,7 +48,10 @@ class Pipeline:
         self._folder = cache_root() / "builds" / short_name
         self._log = cache_root() / "logs" / f"{short_name}.log"
         self._channels = [self._folder / "inputs", self._environment.solution.channel]
-        self._job = Job(cache=str(cache_root()), plain=request.plain, runner=request.runner)
+        self._job = Job(
+            cache=str(cache_root()), plain=request.plain, runner=request.runner,
+            sdk_root=str(cell.provision.sdk_root or ""), torch_python=str(cell.provision.torch_python or ""),
+        )  # fmt: skip
 
     def _enter(self, stage: str) -> None:
         self._cell.stage = stage
@@ -84,7 +87,7 @@ class Pipeline:
         self._enter("auditing")
         verdict = audit_file(
             package, archs=self._cell.target.archs, forbidden_paths=[str(cache_root())],
-            torch_version=self._cell.variant["pytorch"],
+            torch_version=self._cell.variant["pytorch"], torch_python=self._cell.provision.torch_python,
         )  # fmt: skip
         if verdict.problems:
             lines = [f"  {problem.file}: {problem.message}" for problem in verdict.problems]

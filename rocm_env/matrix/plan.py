@@ -12,10 +12,11 @@ from rocm_env.core.digests import tree_digest, value_digest
 from rocm_env.core.errors import InputError, suggestion
 from rocm_env.core.files import staged_directory
 from rocm_env.core.library import recipe_folders, variant_files
-from rocm_env.matrix.cells import Cell, Environment, Request
+from rocm_env.matrix.cells import Cell, Environment, Provision, Request
 from rocm_env.matrix.environments import Resolver, is_support
+from rocm_env.matrix.provision import provisions
 from rocm_env.matrix.solving import UnsolvableError
-from rocm_env.matrix.variants import Variant, python_variant, target_variant, torch_variant
+from rocm_env.matrix.variants import Variant, target_variant
 from rocm_env.targets import Target
 
 
@@ -52,6 +53,9 @@ def recipe_folder(what: str) -> Path:
 
 
 def _with_other_torches(error: UnsolvableError, variant: Variant) -> UnsolvableError:
+    if variant.get("torch_source") == "external_simulated":
+        remedy = "The simulator needs the CPU build of your torch. Test on a GPU, or use --runner none."
+        return UnsolvableError(error.message, remedy)
     suffix = f"-py{variant['python']}"
     pairs = [
         name.removeprefix("torch").removesuffix(suffix)
@@ -68,21 +72,22 @@ def _with_other_torches(error: UnsolvableError, variant: Variant) -> UnsolvableE
 
 
 class _Planner:
-    def __init__(self, request: Request) -> None:
-        self._request = request
-        self._resolver = Resolver(request.settings, tested=request.runner != "none")
+    def __init__(self, request: Request, resolver: Resolver) -> None:
+        self._request, self._resolver = request, resolver
         self._targets = {target: target_variant(target) for target in request.targets}
         self.cells: dict[str, Cell] = {}
 
-    def _cell(self, environment: Environment, target: Target) -> Cell:
+    def _cell(self, environment: Environment, target: Target, provision: Provision) -> Cell:
         variant = environment.variant | self._targets[target]
         inputs = value_digest(environment.inputs, variant, self._request.build_env, self._request.plain)
         if inputs not in self.cells:
-            first = tuple(self._cell(other, target) for other in environment.prerequisites)
-            self.cells[inputs] = Cell(environment.recipe.name, target, variant, environment, inputs, first)
+            first = tuple(self._cell(other, target, provision) for other in environment.prerequisites)
+            name = environment.recipe.name
+            self.cells[inputs] = Cell(name, target, variant, environment, inputs, first, provision)
         return self.cells[inputs]
 
-    def add(self, folder: Path, variant: Variant) -> None:
+    def add(self, folder: Path, provision: Provision) -> None:
+        variant = provision.variant
         try:
             environment = self._resolver.environment(folder, variant)
         except UnsolvableError as error:
@@ -93,7 +98,7 @@ class _Planner:
                 self.cells[cell.label] = cell
         else:
             for target in self._targets:
-                self._cell(environment, target)
+                self._cell(environment, target, provision)
 
 
 def _shard(cells: list[Cell], index: int, count: int) -> list[Cell]:
@@ -107,10 +112,9 @@ def _shard(cells: list[Cell], index: int, count: int) -> list[Cell]:
 
 def plan(request: Request) -> list[Cell]:
     """The cells, each after those that it needs. One that cannot be solved is there, already failed."""
-    pythons = [python_variant(name) for name in request.pythons]
-    torches = [torch_variant(name) for name in request.torches]
-    planner = _Planner(request)
+    resolver = Resolver(request.settings, tested=request.runner != "none")
+    planner = _Planner(request, resolver)
     folders = [recipe_folder(what) for what in request.what]
-    for folder, torch, python in itertools.product(folders, torches, pythons):
-        planner.add(folder, torch | python)
+    for folder, provision in itertools.product(folders, provisions(request, resolver)):
+        planner.add(folder, provision)
     return _shard(list(planner.cells.values()), *request.shard)

@@ -77,7 +77,9 @@ def _torch_keys(request: Request, torch: InstalledTorch) -> Variant:
 
 
 class _SdkChoice:
-    def __init__(self, request: Request, resolver: Resolver, pair: Variant, torch: InstalledTorch | None) -> None:
+    def __init__(
+        self, request: Request, resolver: Resolver, pair: Variant, torch: InstalledTorch | None
+    ) -> None:
         self._request, self._resolver, self._pair, self._torch = request, resolver, pair, torch
         # With neither a torch nor a pair named, the SDK says which ROCm the packages are for.
         self._rocm = pair["rocm"] if torch or any("rocm" in name for name in request.torches) else ""
@@ -96,14 +98,18 @@ class _SdkChoice:
         if self._torch:
             require_fit(self._torch, sdk)
         elif not sdk.rocm_version:
-            log.warning("warning: %s does not state its ROCm version; %s is taken.", sdk.root, self._pair["rocm"])
+            log.warning(
+                "warning: %s does not state its ROCm version; %s is taken.", sdk.root, self._pair["rocm"]
+            )
         log.warning("Building with the ROCm SDK at %s.", sdk.root)
         rocm = self._pair["rocm"] if self._torch else major_minor(sdk.rocm_version) or self._pair["rocm"]
         return {"sdk_source": "external", "sdk_inputs": sdk_stamp(sdk), "rocm": rocm}, sdk
 
     def _on_machine(self, source: str) -> Sdk | None:
         if source != "auto" and not Path(source).expanduser().is_dir():
-            raise SdkError(f"--sdk {source} is no folder.", "Name one, or auto, default, conda-forge or therock.")
+            raise SdkError(
+                f"--sdk {source} is no folder.", "Name one, or auto, default, conda-forge or therock."
+            )
         python = self._torch.python.executable if self._torch else active_python()
         sdk = own_sdk(None if source == "auto" else Path(source), python)
         if sdk is None or sdk.kind == "default":
@@ -127,7 +133,7 @@ class _SdkChoice:
         rocm, settings = self._pair["rocm"], self._request.settings
         if not self._default_is_for(rocm):
             raise SdkError(
-                f"rocm-env-sdk {rocm} is missing: no ROCm {rocm} is installed, and the default SDK is another.",
+                f"rocm-env-sdk {rocm} is missing: that ROCm is neither installed nor the default SDK's.",
                 "Install it and name it with --sdk DIR, or fetch it with --sdk therock or --sdk conda-forge.",
             )
         if self._request.dry_run:

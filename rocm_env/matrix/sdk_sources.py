@@ -20,12 +20,14 @@ from rocm_env.core.process import capture
 from rocm_env.core.settings import Settings
 from rocm_env.matrix.solving import virtual_packages
 from rocm_env.sdk import Sdk, find_sdk
-from rocm_env.sources.downloads import UnavailableError, fetch_url
+from rocm_env.sources.downloads import UnavailableError, fetch_to
 from rocm_env.sources.registries import as_url, conda_forge
 
 AMD_INDEX = "https://stable.repo.amd.com/rocm/whl-next/"
-CONDA_FORGE_PACKAGES = ("hip-devel", "hipcc", "rocm-device-libs", "lld", "hipblas", "hipblaslt", "hipsparse")
-CONDA_FORGE_PACKAGES_FOR_TORCH = ("hipsolver", "rocprim", "hipcub", "rocthrust")
+CONDA_FORGE_PACKAGES = (
+    "hip-devel", "hipcc", "rocm-device-libs", "lld",
+    "hipblas", "hipblaslt", "hipsparse", "hipsolver", "rocprim", "hipcub", "rocthrust",
+)  # fmt: skip
 _CHANNEL_ERRORS = (GatewayError, FetchRepoDataError)
 
 
@@ -52,7 +54,7 @@ def package_from_channel(version: str, settings: Settings, folder: Path) -> Path
     if not records:
         raise UnavailableError(f"The channel {channel} has no rocm-env-sdk {version}.")
     record = max(records)
-    return fetch_url(record.url, folder / record.subdir / record.file_name, bytes(record.sha256 or b"").hex())
+    return fetch_to(record.url, folder / record.subdir / record.file_name, bytes(record.sha256 or b"").hex())
 
 
 def _installed(key: Sequence[object], fill: Callable[[Path], None]) -> Path:
@@ -69,7 +71,7 @@ def _installed(key: Sequence[object], fill: Callable[[Path], None]) -> Path:
 
 def conda_forge_sdk(rocm: str, settings: Settings) -> Sdk:
     channel = conda_forge(settings)
-    specs = [f"rocm-core {rocm}.*" if rocm else "rocm-core", *CONDA_FORGE_PACKAGES, *CONDA_FORGE_PACKAGES_FOR_TORCH]
+    specs = [f"rocm-core {rocm}.*" if rocm else "rocm-core", *CONDA_FORGE_PACKAGES]
 
     async def solve_and_install(prefix: Path) -> None:
         client = Client.authenticated_client()
@@ -95,11 +97,21 @@ def therock_sdk(rocm: str, settings: Settings) -> Sdk:
 
     def fill(venv: Path) -> None:
         capture([sys.executable, "-m", "venv", "--without-pip", venv], error=SdkError)
-        pip: list[str | Path] = [sys.executable, "-m", "pip", "--python", venv / "bin/python", "install", "-q"]
+        pip: list[str | Path] = [
+            sys.executable,
+            "-m",
+            "pip",
+            "--python",
+            venv / "bin/python",
+            "install",
+            "-q",
+        ]
         try:
             capture([*pip, "--retries", "1", "--index-url", index, requirement], error=SdkError)
         except SdkError as error:
-            raise SdkError(f"{index} does not serve {requirement}: {error.message.splitlines()[-1]}") from None
+            raise SdkError(
+                f"{index} does not serve {requirement}: {error.message.splitlines()[-1]}"
+            ) from None
         capture([venv / "bin/rocm-sdk", "init"], error=SdkError)
 
     return find_sdk(python=_installed([index, requirement, sys.executable], fill), environ={})

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import shutil
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
 
 from rocm_env.channel.local import read_build_record, write_build_record
@@ -18,9 +17,14 @@ from rocm_env.core.settings import Settings
 from rocm_env.matrix.cells import Support
 from rocm_env.matrix.environments import TARGET_MUTEX
 from rocm_env.matrix.rattler_build import Launcher, last_words
+from rocm_env.matrix.sdk_sources import no_source_serves, package_from_channel
 from rocm_env.matrix.variants import Variant
 from rocm_env.sources.downloads import UnavailableError
 from rocm_env.targets import Target, isa_version
+
+
+def _home(recipe: Path, inputs: str) -> Path:
+    return cache_root() / "support" / f"{recipe.name}-{inputs}"
 
 
 def _intact_packages(home: Path) -> list[Path]:
@@ -29,20 +33,14 @@ def _intact_packages(home: Path) -> list[Path]:
 
 
 def _packages(
-    recipe: Path,
-    variant: Variant,
-    channels: list[Path],
-    inputs: str,
-    launcher: Launcher,
-    fetch: Callable[[], None],
+    recipe: Path, variant: Variant, channels: list[Path], inputs: str, launcher: Launcher
 ) -> list[Path]:
-    home = cache_root() / "support" / f"{recipe.name}-{inputs}"
+    home = _home(recipe, inputs)
     with locked(cache_root() / "locks" / home.name):
         if packages := _intact_packages(home):
             os.utime(home)
             return packages
         shutil.rmtree(home, ignore_errors=True)
-        fetch()
         log = cache_root() / "logs" / f"{home.name}.log"
         log.unlink(missing_ok=True)
         with staged_directory(home) as staged, tempfile.TemporaryDirectory(dir=staged) as scratch:
@@ -63,16 +61,37 @@ def _packages(
         return _intact_packages(home)
 
 
-def support_packages(support: Support, settings: Settings, launcher: Launcher) -> list[Path]:
-    def fetch() -> None:
-        try:
-            support.recipe.fetch_sources(settings)
-        except UnavailableError as error:
-            raise SdkError(error.message, error.remedy) from None
-
-    return _packages(
-        support.recipe.folder, support.variant, [support.channel], support.inputs, launcher, fetch
+def _from_channel(support: Support, settings: Settings) -> Path:
+    folder = cache_root() / "support" / f"downloaded-{value_digest(settings.sdk_channel, support.inputs)}"
+    return next(folder.glob("*/*.conda"), None) or package_from_channel(
+        support.recipe.version, settings, folder
     )
+
+
+def fetch_support(support: Support, settings: Settings) -> list[Path]:
+    """Fetches the sources of a package that is still to be built. A channel may serve the SDK ready made."""
+    if _intact_packages(_home(support.recipe.folder, support.inputs)):
+        return []
+    failures = []
+    if settings.sdk_channel and support.recipe.name == "rocm-env-sdk" and "sdk_source" not in support.variant:
+        try:
+            return [_from_channel(support, settings)]
+        except UnavailableError as error:
+            failures.append(error.message)
+    try:
+        support.recipe.fetch_sources(settings)
+    except UnavailableError as error:
+        raise UnavailableError("\n".join([*failures, error.message])) from None
+    return []
+
+
+def support_packages(support: Support, settings: Settings, launcher: Launcher) -> list[Path]:
+    try:
+        if finished := fetch_support(support, settings):
+            return finished
+    except UnavailableError as error:
+        raise no_source_serves([error.message]) from None
+    return _packages(support.recipe.folder, support.variant, [support.channel], support.inputs, launcher)
 
 
 def selector_packages(target: Target, channel: Path, launcher: Launcher) -> list[Path]:
@@ -82,5 +101,5 @@ def selector_packages(target: Target, channel: Path, launcher: Launcher) -> list
     for member in target.members:
         variant = {"member": member, "member_isa": isa_version(member)}
         inputs = value_digest(tree_digest(recipe), variant)
-        packages += _packages(recipe, variant, [channel], inputs, launcher, lambda: None)
+        packages += _packages(recipe, variant, [channel], inputs, launcher)
     return packages

@@ -34,10 +34,13 @@ def toolbox(
     specs: Sequence[str] = STANDARD,
     python: str = variants.DEFAULT_PYTHON,
     torch: str = variants.DEFAULT_TORCH,
+    *,
+    outside_sdk: bool = False,
 ) -> Path:
     """The prefix, in the cache. It is shared, so nothing may be installed into it."""
     settings = load_settings()
-    variant = variants.torch_variant(torch) | variants.python_variant(python)
+    variant = variants.torch_variant(torch) | variants.derived_python(python)
+    variant |= {"sdk_source": "external"} if outside_sdk else {}
     solution, supports = Resolver(settings, tested=False).toolchain(list(specs), variant)
     key = value_digest(specs, sorted(solution.packages), [support.inputs for support in supports])
     prefix = cache_root() / "toolboxes" / key

@@ -69,10 +69,24 @@ def target_variant(target: Target) -> Variant:
     return variant | derived
 
 
-def python_variant(typed: str) -> Variant:
-    files = variant_files("python")
+def python_version(typed: str) -> str:
     spelled = re.fullmatch(r"(?:python|py|cp)?(3)\.?(\d+)(?:\.\*)?", typed.lower())
-    name = f"{spelled[1]}.{spelled[2]}" if spelled else typed
+    return f"{spelled[1]}.{spelled[2]}" if spelled else typed
+
+
+def derived_python(version: str) -> Variant:
+    """For an installed Python, which needs no variant file."""
+    return python_variant(version) if version in variant_files("python") else {"python": version}
+
+
+def derived_pair(torch: str, rocm: str, python: str) -> Variant:
+    """For an installed torch, which needs no variant file."""
+    path = variant_files("torch").get(f"{torch}-rocm{rocm}")
+    return (read_variant(path) if path else {}) | {"pytorch": torch, "rocm": rocm, "headers_python": python}
+
+
+def python_variant(typed: str) -> Variant:
+    files, name = variant_files("python"), python_version(typed)
     if name not in files:
         raise InputError(
             f"Python {typed} has no variant file.",
@@ -85,6 +99,9 @@ def torch_variant(typed: str) -> Variant:
     """`2.14` means that torch with the default pair's ROCm; `2.14+rocm7.14` names the pair."""
     files = variant_files("torch")
     name = typed.lower().replace("+", "-")
+    torch, _, rocm = name.partition("-rocm")
+    if name not in files and re.fullmatch(r"\d+\.\d+", rocm):
+        return torch_variant(torch) | {"rocm": rocm}
     if name not in files:
         name = f"{name}-{DEFAULT_TORCH.partition('-')[2]}"
     if name not in files:

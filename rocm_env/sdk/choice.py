@@ -31,7 +31,11 @@ def own_rocm_torch(named: Path | None, environ: Mapping[str, str] | None = None)
 
 
 def own_sdk(
-    root: Path | None, python: Path | None, *, for_torch: bool = True, environ: Mapping[str, str] | None = None
+    root: Path | None,
+    python: Path | None,
+    *,
+    for_torch: bool = True,
+    environ: Mapping[str, str] | None = None,
 ) -> Sdk | None:
     """The SDK to compile with, or None where the default one is to serve.
 

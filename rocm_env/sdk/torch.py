@@ -8,8 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rocm_env.core.errors import InputError
+from rocm_env.sdk.description import Sdk
 from rocm_env.sdk.pythons import Interpreter, inspect_python
 
+_HUB_BYTES = 4 << 20
 _ASSIGNMENT = re.compile(r"""^(\w+)\s*(?::[^=\n]+)?=\s*['"]([^'"\n]+)['"]""", re.MULTILINE)
 
 
@@ -70,5 +72,8 @@ def mismatch(torch: InstalledTorch, sdk: Sdk) -> tuple[str, bool]:
         return f"torch {torch.version} runs on HIP {theirs}, and the SDK at {sdk.root} is HIP {ours}.", True
     theirs, ours = major_minor(torch.rocm_version), major_minor(sdk.rocm_version)
     if theirs and ours and theirs != ours:
-        return f"torch {torch.version} is built for ROCm {theirs}, and the SDK at {sdk.root} is {ours}.", False
+        return (
+            f"torch {torch.version} is built for ROCm {theirs}, and the SDK at {sdk.root} is {ours}.",
+            False,
+        )
     return "", False

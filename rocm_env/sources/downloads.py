@@ -123,6 +123,13 @@ def fetch_debian(pool_path: str, sha256: str, settings: Settings) -> Path:
     return destination
 
 
+def fetch_to(url: str, destination: Path, sha256: str) -> Path:
+    failures: list[str] = []
+    if not _is_cached(destination, sha256) and not _fetch([url], destination, sha256, failures):
+        raise _unavailable(destination.name, failures, "Check that address.")
+    return destination
+
+
 def pypi_links(project: str, failures: list[str]) -> Iterator[tuple[str, str]]:
     """File name and address of each of a project's files, from the places that pip is set to use.
 
