@@ -45,7 +45,7 @@ def _store(cache: Path, folders: Sequence[Path], stored: dict[str, str]) -> list
     return places
 
 
-def _write_launchers(session: Session, sdk: Sdk) -> None:
+def write_launchers(session: Session, sdk: Sdk) -> None:
     folder, session_file = Path(session.folder), session.save()
     code = Path(rocm_env.__file__).parent.parent
     for role in ROLES:
@@ -106,7 +106,7 @@ def open_session(
         prelude=port.PRELUDE,
         unlinkable=[str(path.resolve()) for path in (sdk.root, folder) if path.resolve() != prefix.resolve()],
     )
-    _write_launchers(session, sdk)
+    write_launchers(session, sdk)
     return session
 
 

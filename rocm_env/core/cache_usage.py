@@ -68,7 +68,7 @@ def in_use(cache: Path) -> Iterator[None]:
 
 
 def prune(cache: Path, limit: int) -> int | None:
-    """Remove what was used longest ago until the rest fits. Returns the bytes freed, or None during a build."""
+    """Remove the least recently used until the rest fits. Returns the bytes freed, or None during a build."""
     with locked(cache / _IN_USE, wait=False) as held:
         if not held:
             return None

@@ -1,0 +1,101 @@
+"""A front around the real clang and ccache. Its "torch" is a few lines long, so that tests are quick."""
+
+import ctypes
+import dataclasses
+import os
+import shutil
+import subprocess
+import uuid
+
+import pytest
+
+from rocm_env.compiler.setup import Headers, open_session, write_launchers
+
+FRAMEWORK = """#pragma once
+#ifndef SCALE
+#define SCALE 1
+#endif
+#define FRAMEWORK_LOADED
+#include <framework_detail.h>
+#include <Python.h>
+constexpr int scale() { return SCALE * detail(); }
+"""
+
+
+class Front:
+    def __init__(self, template, sdk, root, **changes):
+        self.root = root / "project"
+        self.root.mkdir(parents=True)
+        self.log = root / "clang.log"
+        # Records each run of the real clang.
+        tools = root / "tools"
+        tools.mkdir()
+        (tools / "ld.lld").symlink_to(sdk.clang.with_name("ld.lld"))
+        (tools / "clang++").write_text(f'#!/bin/sh\necho "$*" >> "{self.log}"\nexec "{sdk.clang}" "$@"\n')
+        (tools / "clang++").chmod(0o755)
+        own = {"folder": str(root / "front"), "source_root": str(self.root), "clang": str(tools / "clang++")}
+        self.session = dataclasses.replace(template, **{**own, **changes})
+        write_launchers(self.session, sdk)
+
+    def write(self, name, text):
+        path = self.root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+        os.utime(path, (1e9, 1e9))
+
+    def run(self, role, *arguments, check=True, env=None):
+        self.log.write_text("")
+        command = [f"{self.session.folder}/bin/{role}", *arguments]
+        done = subprocess.run(command, cwd=self.root, capture_output=True, text=True, env=env)
+        assert not (check and done.returncode), done.stderr
+        return done
+
+    def passes(self, *words):
+        """The compiles of project files in the last run that have all these words."""
+        lines = self.log.read_text().splitlines()
+        return [
+            line for line in lines if "-dependency-file" in line and all(w in line for w in (" -c ", *words))
+        ]
+
+    def value(self, *flags, source="value.cpp"):
+        """What the compiled function `value` returns."""
+        library = self.root.parent / f"{uuid.uuid4().hex}.so"
+        self.run("c++", "-fPIC", "-shared", *flags, source, "-o", str(library))
+        return ctypes.CDLL(str(library)).value()
+
+    def gpu_object(self, *flags, source="kernel.cu"):
+        self.run("hipcc", "-fPIC", "-std=c++20", *flags, "-c", source, "-o", "../kernel.o")
+        return (self.root.parent / "kernel.o").read_bytes()
+
+
+@pytest.fixture(scope="session")
+def template(tmp_path_factory, toolbox, default_sdk):
+    root = tmp_path_factory.mktemp("front")
+    (root / "framework/torch").mkdir(parents=True)
+    (root / "framework/torch/extension.h").write_text(FRAMEWORK)
+    (root / "framework/framework_detail.h").write_text("constexpr int detail() { return 1; }\n")
+    for minor in (11, 12):
+        (root / f"python{minor}").mkdir()
+        (root / f"python{minor}/Python.h").write_text(f"#define PY_MINOR_VERSION {minor}\n")
+    (root / "empty").mkdir()
+    yield open_session(
+        root / "session", source_root=root / "empty", sdk=default_sdk, prefix=toolbox, cache=root / "cache",
+        archs=["gfx942"], headers=Headers([root / "framework"], root / "python11", root / "python12"),
+    )  # fmt: skip
+    shutil.rmtree(root)
+
+
+@pytest.fixture
+def make_front(template, default_sdk, tmp_path):
+    """Fronts of one test share their cached passes with each other, and with no other test."""
+    salt = uuid.uuid4().hex
+
+    def make(name="a", **changes):
+        return Front(template, default_sdk, tmp_path / name, **{"front": salt, **changes})
+
+    return make
+
+
+@pytest.fixture
+def front(make_front):
+    return make_front()

@@ -1,0 +1,143 @@
+"""What is shared between cells, and what must not be."""
+
+import hashlib
+import os
+import socket
+import subprocess
+
+import pytest
+
+from rocm_env.compiler.failures import recorded_failures
+from rocm_env.compiler.fatbin import offload_bundle
+
+KERNEL = """#include <torch/extension.h>
+#include "step.h"
+__global__ void add(int* x) { x[threadIdx.x] += STEP * scale(); assert(x); }
+void launch(int* x) { add<<<1, 64>>>(x); }
+"""
+DEVICE, HOST = "--offload-device-only", "--offload-host-only"
+
+
+def project(front, step="1"):
+    front.write("kernel.cu", KERNEL)
+    front.write("step.h", f"#define STEP {step}\n")
+    return front
+
+
+def test_speed_and_folder_do_not_change_a_byte(make_front):
+    quick = project(make_front("one"))
+    plain = project(make_front("another folder", precompile=False, ccache=""))
+    assert quick.gpu_object() == plain.gpu_object()
+    assert quick.passes(DEVICE, "-include-pch") and not plain.passes("-include-pch")
+
+
+def test_one_more_target_needs_no_host_pass(make_front):
+    project(make_front("a")).gpu_object()
+    other = project(make_front("b", archs=["gfx942", "gfx1100"]))
+    content = other.gpu_object()
+    assert len(other.passes()) == len(other.passes(DEVICE, "gfx1100")) == 1
+    assert b"amdhsa--gfx942" in content and b"amdhsa--gfx1100" in content
+
+
+def test_one_more_python_needs_no_device_pass(make_front, template):
+    project(make_front("a")).gpu_object()
+    other = project(make_front("b", python_headers=template.device_python_headers))
+    other.gpu_object()
+    assert other.passes(HOST) and not other.passes(DEVICE)
+
+
+def test_a_kernel_that_depends_on_python_gets_its_own(make_front):
+    by_version = project(make_front("a"), step="PY_MINOR_VERSION").gpu_object()
+    assert by_version == project(make_front("b"), step="11").gpu_object()
+
+
+def test_an_edit_of_the_same_size_and_time_is_seen_by_the_device_pass(front):
+    before = project(front, step="1").gpu_object()
+    assert front.gpu_object() == before and not front.passes()
+    assert project(front, step="2").gpu_object() != before
+    assert front.passes(DEVICE)
+
+
+def test_a_damaged_cache_entry_is_compiled_again(front):
+    front.write("value.cpp", 'extern "C" int value() { return 31; }\n')
+    front.value()
+    for folder, _, names in os.walk(f"{front.session.cache}/ccache"):
+        for path in (f"{folder}/{name}" for name in names if len(name) > 20):
+            os.truncate(path, os.path.getsize(path) // 2)
+    assert front.value() == 31 and front.passes()
+
+
+def test_ir_is_filed_under_the_code_object_that_ships(front):
+    content = project(front).gpu_object()
+    (ir,) = front.session.ir_folder.iterdir()
+    code_hash, ir_hash = ir.stem.split("-")
+    bundle = content[content.index(b"__CLANG_OFFLOAD_BUNDLE__") :]
+    at = bundle.index(b"hipv4-") - 24
+    start, size = (int.from_bytes(bundle[at + shift : at + shift + 8], "little") for shift in (0, 8))
+    assert hashlib.sha256(bundle[start : start + size]).hexdigest() == code_hash
+    assert hashlib.sha256(ir.read_bytes()).hexdigest() == ir_hash
+
+
+def test_bundles_are_what_clang_writes(default_sdk, tmp_path):
+    objects = {"gfx1100": b"first" * 1000, "gfx942": b"second"}
+    for arch, code in objects.items():
+        (tmp_path / arch).write_bytes(code)
+    targets = ",".join(
+        ["host-x86_64-unknown-linux-gnu", *(f"hipv4-amdgcn-amd-amdhsa--{arch}" for arch in objects)]
+    )
+    command = [default_sdk.clang.with_name("clang-offload-bundler"), "-type=o", "-bundle-align=4096"]
+    command += [
+        f"-targets={targets}",
+        "-input=/dev/null",
+        *(f"-input={arch}" for arch in objects),
+        "-output=out",
+    ]
+    subprocess.run(command, cwd=tmp_path, check=True)
+    assert offload_bundle(objects) == (tmp_path / "out").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("text", "place"),
+    [
+        ('#include "sub/broken.h"\n', ("sub/broken.h", 2)),
+        ("#include <vector>\n\nstd::vector<void> inside_a_library;\n", ("value.cpp", 3)),
+    ],
+)
+def test_the_first_error_is_placed_in_the_project(front, text, place):
+    front.write("sub/broken.h", "\nint x = missing;\n")
+    front.write("value.cpp", text)
+    assert front.run("c++", "-c", str(front.root / "value.cpp"), check=False).returncode
+    (failure,) = recorded_failures(front.session)
+    assert (failure.file, failure.line) == place
+
+
+def test_no_rpath_into_the_sdk_survives(front, default_sdk):
+    front.write("value.cpp", "int value() { return 1; }\n")
+    paths = [f"-Wl,-rpath,{default_sdk.root}/lib:$ORIGIN/kept", "-Wl,-rpath", f"-Wl,{default_sdk.root}/lib"]
+    front.run("c++", "-shared", "-fPIC", "value.cpp", *paths, "-o", "a.so")
+    content = (front.root / "a.so").read_bytes()
+    assert b"$ORIGIN/kept" in content and b"rocm-env-sdk" not in content
+
+
+def test_machines_share_passes_through_redis_and_survive_its_end(make_front, tmp_path):
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
+    env = {**os.environ, "CCACHE_REMOTE_STORAGE": f"redis://127.0.0.1:{port}"}
+
+    def compiles_on(machine):
+        front = make_front(machine, cache=str(tmp_path / f"cache-{machine}"), compile_flags=[], header_folders=[],
+                           python_headers="")  # fmt: skip
+        front.write("value.cpp", "int value() { return 1; }\n")
+        front.run("c++", "-c", "value.cpp", env=env)
+        assert (front.root / "value.o").stat().st_size
+        return len(front.passes())
+
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as redis:
+        try:
+            assert any("Ready to accept" in line for line in redis.stdout)
+            assert [compiles_on("first"), compiles_on("second")] == [1, 0]
+        finally:
+            redis.kill()
+    assert compiles_on("third") == 1

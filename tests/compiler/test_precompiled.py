@@ -1,0 +1,66 @@
+"""A precompiled header is used where it fits, and never changes a result."""
+
+from pathlib import Path
+
+import pytest
+
+INCLUDE = "#include <torch/extension.h>\n"
+VALUE = 'extern "C" int value() { return scale(); }\n'
+
+
+def test_macros_that_the_headers_never_mention_share_one_header(front):
+    front.write("value.cpp", INCLUDE + VALUE)
+    used = []
+    for name in ("first", "second"):
+        assert front.value(f"-DTORCH_EXTENSION_NAME={name}") == 1
+        used += [line.split()[-1] for line in front.passes("-include-pch")]
+    assert len(used) == 2 and used[0] == used[1]
+
+
+def test_a_mentioned_macro_gets_a_header_of_its_own(front):
+    front.write("value.cpp", INCLUDE + VALUE)
+    for flags, expected in (([], 1), (["-DSCALE=3"], 3), (["-DSCALE=4"], 4), (["-DSCALE=3", "-USCALE"], 1)):
+        assert front.value(*flags) == expected
+        assert front.passes("-include-pch")
+
+
+@pytest.mark.parametrize(
+    ("before", "expected", "precompiled"),
+    [
+        ("#define SCALE 5\n", 5, False),
+        ('#include "settings.h"\n', 6, False),
+        ("#ifndef FRAMEWORK_LOADED\n#define OWN 7\n#else\n#define OWN 100\n#endif\n", 7, False),
+        (
+            "#if __cplusplus >= 201103L && !defined(_WIN32)\n#define OWN 8\n#else\n#define SCALE 9\n#endif\n",
+            8,
+            True,
+        ),
+        ("/* #define SCALE 2 */\n// #define SCALE 2 \\\n#define SCALE 2\n", 1, True),
+        ('#include "guarded.h"\n', 1, True),
+        ("int declared_first;\n", 1, False),
+    ],
+)
+def test_what_comes_before_the_include_is_honoured(front, before, expected, precompiled):
+    front.write("settings.h", "#pragma once\n#define SCALE 6\n")
+    front.write("guarded.h", f"#ifndef GUARDED_H\n#define GUARDED_H\n{INCLUDE}int declared();\n#endif\n")
+    body = '#ifndef OWN\n#define OWN 1\n#endif\nextern "C" int value() { return scale() * OWN; }\n'
+    front.write("value.cpp", before + INCLUDE + body)
+    assert front.value() == expected
+    assert bool(front.passes("-include-pch")) == precompiled
+
+
+def test_a_project_header_that_hides_a_stored_one_wins(front):
+    front.write("value.cpp", INCLUDE + VALUE)
+    front.write("own/framework_detail.h", "constexpr int detail() { return 11; }\n")
+    assert front.value() == 1
+    assert front.value("-Iown") == 11
+
+
+def test_a_damaged_header_is_made_again(front):
+    front.write("value.cpp", INCLUDE + VALUE)
+    front.value("-DSCALE=21")
+    header = Path(front.passes("-include-pch")[0].split()[-1])
+    good = header.read_bytes()
+    header.write_bytes(good[:-40] + bytes(40))
+    assert front.value("-DSCALE=21", "-DAGAIN") == 21
+    assert front.passes("-include-pch") and header.read_bytes() == good
