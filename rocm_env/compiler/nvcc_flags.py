@@ -88,6 +88,9 @@ _LENIENT = [
     "-Wno-missing-template-arg-list-after-template-kw", "-Wno-invalid-specialization",
     "-Wno-unknown-warning-option",
 ]  # fmt: skip
+# CUDA code puns types, shuffles values that only some lanes have set, and runs off the end of functions
+# whose result nobody reads. nvcc lets all of that work; clang would optimise on its never happening.
+_FORGIVING = ["-fno-strict-aliasing", "-fno-strict-return", "-Xclang", "-no-enable-noundef-analysis"]
 _DRAFT_STANDARDS = {"98": 0, "0x": 11, "1y": 14, "1z": 17, "2a": 20, "2b": 23, "2c": 26}
 
 
@@ -115,7 +118,7 @@ def translate(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
                 if result
                 else f"dropped {shlex.join(given)}"
             )
-    return _honour_undefines(translated) + (_LENIENT if "-c" in translated else []), notes
+    return _honour_undefines(translated) + (_LENIENT + _FORGIVING if "-c" in translated else []), notes
 
 
 def _takes_value(name: str, following: str) -> bool:

@@ -5,20 +5,24 @@ from __future__ import annotations
 import os
 import shutil
 import sys
+import tempfile
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from rocm_env.compiler.failures import recorded_failures
-from rocm_env.compiler.session import Session
-from rocm_env.compiler.setup import Headers, open_session, session_variables
+from rocm_env.compiler.setup import Headers, open_session
 from rocm_env.core.cache import cache_root
-from rocm_env.core.errors import BuildError, InputError, RefusedError
+from rocm_env.core.errors import InputError
 from rocm_env.core.files import write_json
 from rocm_env.core.job import HANDOVER_FOLDER, Job
 from rocm_env.core.process import capture
-from rocm_env.driver.wheels import build_wheel, install_wheel, top_level_modules
-from rocm_env.frameworks.torch_build import torch_variables
+from rocm_env.driver.project_build import ProjectBuild, refuse
+from rocm_env.driver.wheels import install_wheel, top_level_modules
+from rocm_env.frameworks.build_settings import read_build_settings
 from rocm_env.frameworks.torch_layout import find_torch, torch_layout
-from rocm_env.port import port_tree
+from rocm_env.port.findings import Finding
+from rocm_env.port.porter import Port, plan_port
 from rocm_env.sdk import find_sdk
 from rocm_env.targets import parse_targets, require_known
 
@@ -29,22 +33,38 @@ def _python_headers(python: Path) -> Path:
     return Path(capture([python, "-c", "import sysconfig; print(sysconfig.get_path('include'))"]).strip())
 
 
-def _check_compiles(session: Session, built: bool) -> None:
-    """Some setup.py files catch the compiler's failure and carry on without the extension."""
-    failures = recorded_failures(session)
-    gpu = [failure for failure in failures if failure.source.endswith((".cu", ".hip"))]
-    if built:
-        failures = gpu
-    own = [failure for failure in failures if not os.path.isabs(failure.source)]
-    if own:
-        raise BuildError(str(own[0]))
-    if not built:
-        raise BuildError(
-            "The project's own build failed, and no compile did.", "The log ends with its message."
-        )
+@contextmanager
+def _place_to_build(project: Path) -> Iterator[Path]:
+    """Some scripts drop each source that has "hip" anywhere in its path, to be rid of hipify's output."""
+    if "hip" not in str(project.parent):
+        yield project
+        return
+    elsewhere = Path(tempfile.gettempdir(), f"rocm-env-{uuid.uuid4().hex}").resolve()
+    try:
+        yield Path(shutil.copytree(project, elsewhere / project.name, symlinks=True))
+    finally:
+        shutil.rmtree(elsewhere, ignore_errors=True)
+
+
+def _report(job: Job, findings: list[Finding]) -> None:
+    if job.report:
+        write_json(Path(job.report), {"findings": [finding.as_json() for finding in findings]})
+
+
+def _refuse_early(port: Port) -> None:
+    """setuptools tells which files it is about to compile. Of other build systems that is presumed."""
+    is_plain_setuptools = "setup.py" in port.project.files and "CMakeLists.txt" not in port.project.files
+    script = (port.project.root / "setup.py").read_bytes() if "setup.py" in port.project.files else b""
+    tells = is_plain_setuptools or b"CUDAExtension" in script
+    refuse([finding for finding in port.findings if not tells or finding.kind == "INCOMPLETE"])
 
 
 def run_build_step(job: Job, prefix: Path, project: Path) -> None:
+    with _place_to_build(project) as place:
+        _build(job, prefix, place)
+
+
+def _build(job: Job, prefix: Path, project: Path) -> None:
     if "gfx" not in os.environ:
         raise InputError("The variant has no gfx.", "List gfx under build.variant.use_keys in the recipe.")
     targets = parse_targets(os.environ["gfx"])  # noqa: SIM112
@@ -55,13 +75,14 @@ def run_build_step(job: Job, prefix: Path, project: Path) -> None:
     sdk.require_complete(for_torch=layout is not None)
     require_known(targets, sdk.clang)
 
-    findings = port_tree(project, layout.package_dir if layout else None)
-    if job.report:
-        write_json(Path(job.report), {"findings": [finding.as_json() for finding in findings]})
-    if refused := [finding for finding in findings if finding.severity == "refused"]:
-        raise RefusedError(f"{refused[0].file}:{refused[0].line}: {refused[0].message}", refused[0].remedy)
+    settings = read_build_settings(Path(os.environ.get("RECIPE_DIR", ".")))
+    port = plan_port(project, layout.package_dir if layout else None, settings.port_options())
+    of_recipe = [Finding.left_to_pip(requirement) for requirement in settings.left_to_pip]
+    _report(job, port.findings + of_recipe)
+    _refuse_early(port)
+    port.write()
 
-    work = Path.cwd() / ".rocm-env"
+    work = project.parent / ".rocm-env"
     shutil.rmtree(work, ignore_errors=True)
     session = open_session(
         work / "front",
@@ -78,11 +99,13 @@ def run_build_step(job: Job, prefix: Path, project: Path) -> None:
         library_dirs=layout.library_dirs if layout else (),
         plain=job.plain,
     )
-    variables = {**os.environ, **session_variables(session), "PYTHONDONTWRITEBYTECODE": "1"}
-    variables |= torch_variables(session, sdk, layout) if layout else {}
-    wheel = build_wheel(python, project, work / "wheel", variables | job.environment)
-    _check_compiles(session, built=wheel is not None)
-    assert wheel
+    build = ProjectBuild(port, settings, session, sdk, layout, python, port.findings)
+    try:
+        wheel = build.run(work / "wheel", job.environment)
+        # What was presumed to be compiled, and would have failed, was not.
+        build.findings = [finding for finding in build.findings if finding.severity != "refused"]
+    finally:
+        _report(job, findings := build.findings + of_recipe)
     files = install_wheel(wheel, prefix)
 
     handover = prefix / "info" / HANDOVER_FOLDER
@@ -93,6 +116,7 @@ def run_build_step(job: Job, prefix: Path, project: Path) -> None:
         "format": MANIFEST_FORMAT,
         "name": os.environ.get("PKG_NAME", project.name),
         "gfx": archs,
+        "device_code": settings.device_code,
         "findings": [finding.as_json() for finding in findings],
         "files": files,
         "imports": top_level_modules(files),

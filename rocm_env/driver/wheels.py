@@ -5,6 +5,7 @@ from __future__ import annotations
 import subprocess
 import sys
 import zipfile
+from collections import deque
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -22,8 +23,10 @@ hooks.build_wheel(output)
 """
 
 
-def build_wheel(python: Path, project: Path, output: Path, variables: Mapping[str, str]) -> Path | None:
-    """None if the build fails; its output goes to ours."""
+def build_wheel(
+    python: Path, project: Path, output: Path, variables: Mapping[str, str]
+) -> tuple[Path | None, str]:
+    """The wheel, or None if the build fails, and the end of its output. All of that goes to ours too."""
     pyproject = project / "pyproject.toml"
     if not pyproject.exists() and not (project / "setup.py").exists():
         raise BuildError("The project has neither a setup.py nor a pyproject.toml.")
@@ -31,9 +34,18 @@ def build_wheel(python: Path, project: Path, output: Path, variables: Mapping[st
     back_end = system.get("build-backend", "setuptools.build_meta:__legacy__")
     folders = [project / folder for folder in system.get("backend-path", [])]
     output.mkdir(parents=True, exist_ok=True)
-    command = [python, "-c", _CALL_BACK_END, output, back_end, *folders]
-    status = subprocess.call(command, cwd=project, env=variables, stdin=subprocess.DEVNULL)
-    return None if status else next(output.glob("*.whl"), None)
+    command = [python, "-u", "-c", _CALL_BACK_END, output, back_end, *folders]
+    last_lines: deque[bytes] = deque(maxlen=8)
+    with subprocess.Popen(
+        command, cwd=project, env=variables,
+        stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+    ) as process:  # fmt: skip
+        for line in process.stdout or ():
+            sys.stdout.buffer.write(line)
+            sys.stdout.buffer.flush()
+            last_lines.append(b"  " + line[:300].rstrip())
+    wheel = None if process.returncode else next(output.glob("*.whl"), None)
+    return wheel, b"\n".join(last_lines).decode(errors="replace")
 
 
 def install_wheel(wheel: Path, prefix: Path) -> list[str]:

@@ -60,6 +60,11 @@ class Port:
                 )
         return sorted(findings)
 
+    def sources_that_cannot_work(self) -> list[str]:
+        """The files that have refused code, or are sure to include some."""
+        refused = {finding.file for finding in self._raw_findings if finding.severity == "refused"}
+        return sorted(self.project.reaching(refused, Live.YES))
+
     def write(self) -> None:
         # By renaming, so that nothing is written through a link into a tree that is not ours.
         for name, text in self.changes.items():

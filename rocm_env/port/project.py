@@ -109,12 +109,20 @@ class Project:
             (name for name in names if name in self.sources), lambda name: self._edges(name, least)
         )
 
-    def groups(self, matters: Callable[[Source], object]) -> list[list[Source]]:
-        """Sets of files to be treated alike: they are compiled together, and share one that matters."""
+    def _includers(self, least: Live) -> dict[str, list[str]]:
         includers: dict[str, list[str]] = defaultdict(list)
         for name in self.sources:
-            for target in self._edges(name, Live.MAYBE):
+            for target in self._edges(name, least):
                 includers[target].append(name)
+        return includers
+
+    def reaching(self, names: Iterable[str], least: Live) -> set[str]:
+        """These files and all that include them."""
+        return _closure(names, self._includers(least).__getitem__)
+
+    def groups(self, matters: Callable[[Source], object]) -> list[list[Source]]:
+        """Sets of files to be treated alike: they are compiled together, and share one that matters."""
+        includers = self._includers(Live.MAYBE)
         carriers = _closure((name for name, s in self.sources.items() if matters(s)), includers.__getitem__)
 
         def neighbours(name: str) -> Iterator[str]:

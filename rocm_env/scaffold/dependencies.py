@@ -91,6 +91,9 @@ class CondaNames:
         write_json(path, answer)
         return answer
 
+    def is_own(self, module: str) -> bool:
+        return canonicalize_name(module) in self._own
+
     def spec(self, requirement: Requirement) -> str | None:
         for name in _spellings(requirement):
             spec = f"{name} {_constraint(requirement)}".strip()

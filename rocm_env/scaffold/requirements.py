@@ -52,7 +52,11 @@ def find_requirements(project: str, metadata: Metadata, survey: Survey, names: C
         else:
             found.left_to_pip.append(f"{item.name}{item.specifier}")
             _add(found.test, spec)
-    # Projects often leave out what every torch user has. A guess is good enough for the tests alone.
+    # Projects often leave out what their users tend to have. What they cannot be imported without is needed.
+    siblings = [module for module in survey.package_imports if names.is_own(module)]
+    for item in _wanted(map(requirement_for_module, survey.entry_imports + siblings), project):
+        if (spec := names.spec(item)) and not names.needs_torch(spec):
+            _add(found.run, spec)
     for item in _wanted(map(requirement_for_module, survey.package_imports + survey.test_imports), project):
         spec = names.spec(item)
         if spec and not any(known.partition(" ")[0] == spec.partition(" ")[0] for known in found.run):

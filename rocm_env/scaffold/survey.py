@@ -15,6 +15,7 @@ from rocm_env.scaffold.setup_script import imported_modules, parse_python
 
 _TEST_FILE = re.compile(r"test_.*\.py|.*_test\.py|tests?\.py")
 _TEST_FOLDERS = ("test", "tests", "testing")
+_BUILD_FILES = ("setup.py", "pyproject.toml")
 _NOT_SHIPPED = frozenset(
     {"docs", "doc", "examples", "example", "benchmarks", "benchmark", "scripts", "tools"}
 )
@@ -29,6 +30,7 @@ class Survey:
     uses_cmake: bool
     tests: list[str]  # folders and files, relative to the root
     build_imports: list[str]
+    entry_imports: list[str]  # of the packages' own __init__.py
     package_imports: list[str]
     test_imports: list[str]
 
@@ -46,7 +48,8 @@ def _test_path(path: PurePosixPath) -> str:
 
 def survey(root: Path) -> Survey:
     files = [PurePosixPath(name) for name in tree_files(root) if not library_folder(name)]
-    scripts = [path for path in files if path.suffix == ".py"]
+    inner_projects = {path.parent for path in files if path.name in _BUILD_FILES and len(path.parts) > 1}
+    scripts = [path for path in files if path.suffix == ".py" and inner_projects.isdisjoint(path.parents)]
     tests = sorted({_test_path(path) for path in scripts if _is_test(root, path)})
     of_tests = {path for path in scripts if any(map(path.is_relative_to, tests))}
     packages = {path.parent for path in scripts if path.name == "__init__.py"}
@@ -75,6 +78,9 @@ def survey(root: Path) -> Survey:
         and bool(re.search(r"cmake|scikit.build|skbuild", setup_and_pyproject, re.IGNORECASE)),
         tests=tests,
         build_imports=imports([PurePosixPath("setup.py")]),
+        entry_imports=imports(
+            path for path in shipped if path.name == "__init__.py" and path.parent.parent not in packages
+        ),
         package_imports=imports(shipped),
         test_imports=imports(of_tests),
     )

@@ -54,20 +54,33 @@ ROCM_ENV_DEVICE T fold(unsigned long long members, unsigned long long counted, T
   return total;
 }
 
+// Reduces over blocks of 2, 4, ... `span` lanes. All members within a block hold its total, so any one of
+// them can be asked for it, wherever the group has gaps.
+template <unsigned span, class T, class Operation>
+ROCM_ENV_DEVICE T reduce_blocks(unsigned long long members, T value, Operation& operation) {
+#pragma unroll
+  for (unsigned size = 1; size < span; size *= 2) {
+    const unsigned first = (__lane_id() ^ size) & ~(size - 1);
+    const unsigned there = (members >> first) & ((1ull << size) - 1);
+    const T other = read_lane(value, first + __builtin_ctz(there | 1u << (size - 1)));
+    const T total = operation(value, other);
+    value = there ? total : value;
+  }
+  return value;
+}
+
 }  // namespace group_lanes
 
 template <class T, class Operation>
 ROCM_ENV_DEVICE T reduce(const cooperative_groups::coalesced_group& group, T value, Operation operation) {
-  return group_lanes::fold(group_lanes::members(group), ~0ull, value, operation);
+  const unsigned long long members = group_lanes::members(group);
+  return __builtin_amdgcn_wavefrontsize() == 32 ? group_lanes::reduce_blocks<32>(members, value, operation)
+                                                : group_lanes::reduce_blocks<64>(members, value, operation);
 }
 
 template <unsigned size, class Parent, class T, class Operation>
 ROCM_ENV_DEVICE T reduce(const cooperative_groups::thread_block_tile<size, Parent>& tile, T value, Operation operation) {
-  const unsigned long long members = group_lanes::members(tile);
-  if (__builtin_popcountll(members) != size) return group_lanes::fold(members, ~0ull, value, operation);
-#pragma unroll
-  for (unsigned step = size / 2; step; step /= 2) value = operation(value, read_lane(value, __lane_id() ^ step));
-  return value;
+  return group_lanes::reduce_blocks<size>(group_lanes::members(tile), value, operation);
 }
 
 template <class Group, class T, class Operation = plus<T>>

@@ -1,0 +1,49 @@
+# Lets CMake use the compiler front for its CUDA language. CMake would identify a compiler by
+# building a program for a GPU, so it is given the answers instead.
+
+set(CMAKE_CUDA_COMPILER "$ENV{ROCM_ENV_FRONT}/bin/nvcc")
+set(CMAKE_CUDA_COMPILER_ID NVIDIA)
+set(CMAKE_CUDA_COMPILER_VERSION "$ENV{ROCM_ENV_CUDA_VERSION}")
+set(CMAKE_CUDA_COMPILER_TOOLKIT_VERSION "$ENV{ROCM_ENV_CUDA_VERSION}")
+set(CMAKE_CUDA_COMPILER_TOOLKIT_ROOT "$ENV{ROCM_ENV_FRONT}")
+set(CMAKE_CUDA_COMPILER_LIBRARY_ROOT "$ENV{ROCM_ENV_FRONT}")
+set(CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES "$ENV{ROCM_ENV_FRONT}/include")
+set(CMAKE_CUDA_HOST_LINK_LAUNCHER "$ENV{ROCM_ENV_FRONT}/bin/nvcc")
+set(CMAKE_CUDA_RUNTIME_LIBRARY_DEFAULT STATIC)
+set(CMAKE_CUDA_IMPLICIT_LINK_LIBRARIES "")
+# The front drops these for the requested AMD targets.
+set(CMAKE_CUDA_ARCHITECTURES_DEFAULT 80)
+set(CMAKE_CUDA_ARCHITECTURES_NATIVE 80)
+set(CMAKE_CUDA_ARCHITECTURES_ALL 80)
+set(CMAKE_CUDA_ARCHITECTURES_ALL_MAJOR 80)
+set(CMAKE_CUDA_ARCHITECTURES 80 CACHE STRING "")
+
+set(CMAKE_CUDA_COMPILER_ID_RUN TRUE)
+set(CMAKE_CUDA_COMPILER_FORCED TRUE)
+set(CMAKE_CUDA_COMPILER_WORKS TRUE)
+set(CMAKE_CUDA_STANDARD_COMPUTED_DEFAULT 17)
+set(CMAKE_CUDA_EXTENSIONS_COMPUTED_DEFAULT OFF)
+set(CMAKE_CUDA_SIZEOF_DATA_PTR 8)
+set(CMAKE_CUDA_COMPILE_FEATURES cuda_std_03 cuda_std_11 cuda_std_14 cuda_std_17 cuda_std_20)
+set(CMAKE_CUDA17_COMPILE_FEATURES cuda_std_17)
+set(CMAKE_CUDA20_COMPILE_FEATURES cuda_std_20)
+
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_USER_MAKE_RULES_OVERRIDE_CUDA "${CMAKE_CURRENT_LIST_DIR}/cuda_rules.cmake")
+
+# Packages here are found ahead of any others, whatever paths the project sets.
+if(CMAKE_FIND_PACKAGE_REDIRECTS_DIR)
+  set(packages CUDA CUDAToolkit)
+  if(DEFINED ENV{ROCM_ENV_TORCH_ROOT})
+    list(APPEND packages Torch)
+  endif()
+  foreach(package IN LISTS packages)
+    string(TOLOWER "${package}" name)
+    file(WRITE "${CMAKE_FIND_PACKAGE_REDIRECTS_DIR}/${name}-config.cmake"
+         "include([==[${CMAKE_CURRENT_LIST_DIR}/find_${name}.cmake]==])\n")
+    file(WRITE "${CMAKE_FIND_PACKAGE_REDIRECTS_DIR}/${name}-config-version.cmake"
+         "set(PACKAGE_VERSION_COMPATIBLE TRUE)\n")
+  endforeach()
+  unset(packages)
+  unset(name)
+endif()

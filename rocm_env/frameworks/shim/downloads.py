@@ -1,0 +1,17 @@
+"""Some setup.py files fetch a prebuilt CUDA wheel, and compile only if the server has none."""
+
+from __future__ import annotations
+
+from typing import Any
+
+
+def patch_urllib(request: Any, _: dict[str, Any]) -> None:
+    stock_open = request.OpenerDirector.open
+
+    def open_unless_wheel(self: Any, url: Any, *args: Any, **kwargs: Any) -> Any:
+        address = getattr(url, "full_url", url)
+        if address.partition("?")[0].endswith(".whl"):
+            raise request.HTTPError(address, 404, "rocm-env builds from source", None, None)
+        return stock_open(self, url, *args, **kwargs)
+
+    request.OpenerDirector.open = open_unless_wheel
