@@ -1,0 +1,1 @@
+"""Runs a package's GPU tests on hardware, an emulator or the simulator, and records what ran."""

@@ -1,0 +1,57 @@
+"""What a pytest process has done so far. It is written line by line, so it survives a crash."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+JOURNAL_VARIABLE = "ROCM_ENV_TEST_JOURNAL"
+LEAVE_OUT_VARIABLE = "ROCM_ENV_TEST_LEAVE_OUT"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    test: str
+    result: str  # passed, failed or skipped
+    message: str = ""
+    seconds: float = 0.0
+    details: str = ""  # the traceback and the output of a failure
+
+
+@dataclass
+class Progress:
+    outcomes: dict[str, Outcome] = field(default_factory=dict)
+    collected: list[str] = field(default_factory=list)
+    running: str = ""  # started, and not finished
+    versions: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def remaining(self) -> list[str]:
+        return [test for test in self.collected if test not in self.outcomes]
+
+
+@dataclass(frozen=True)
+class Journal:
+    path: Path
+
+    def note(self, **entry: object) -> None:
+        with self.path.open("a", encoding="utf-8") as handle:
+            handle.write("\n" + json.dumps(entry))  # on a new line even after one that was cut short
+
+    def add(self, outcome: Outcome) -> None:
+        self.note(outcome=asdict(outcome))
+
+    def read(self) -> Progress:
+        progress = Progress()
+        for line in self.path.read_text(encoding="utf-8").split("\n") if self.path.exists() else ():
+            try:
+                entry = json.loads(line)
+            except ValueError:
+                continue
+            progress.collected = progress.collected or entry.get("collected", [])
+            progress.running = entry.get("running", "")
+            progress.versions |= entry.get("versions", {})
+            if "outcome" in entry:
+                progress.outcomes[entry["outcome"]["test"]] = Outcome(**entry["outcome"])
+        return progress

@@ -1,0 +1,47 @@
+"""Which kernels a test run launched, as launch_log.cpp writes it down."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+
+from rocm_env.gputest.native import NativeBuilder
+from rocm_env.gputest.python_path import prepend
+
+_SOURCE = Path(__file__).with_suffix(".cpp")
+_LIBRARY = "librocm_env_launch_log.so"
+
+
+def log_launches(environment: dict[str, str], builder: NativeBuilder, folder: Path) -> None:
+    flags = ["-O1", "-fno-exceptions", "-fno-threadsafe-statics"]
+    (code,) = builder.objects(_SOURCE.parent, [(_SOURCE, flags)])
+    built = builder.folder(
+        "launch-log",
+        code.parent.name,
+        lambda made: builder.link(made / _LIBRARY, code, "-nostdlib++", "-ldl"),
+    )
+    folder.mkdir(parents=True, exist_ok=True)
+    environment["ROCM_ENV_LAUNCH_LOG"] = str(folder)
+    # By name, since LD_PRELOAD cannot hold a path with a space.
+    prepend(environment, "LD_LIBRARY_PATH", built)
+    prepend(environment, "LD_PRELOAD", Path(_LIBRARY))
+
+
+def read_launches(folder: Path, libraries: Iterable[Path] | None) -> Counter[str]:
+    """Launches for each kernel symbol of `libraries`, or of all libraries if that is None."""
+    wanted = None if libraries is None else {os.path.realpath(library) for library in libraries}
+    launches: Counter[str] = Counter()
+    for log in folder.iterdir():
+        symbols: dict[str, str] = {}
+        with log.open(errors="surrogateescape") as lines:
+            for line in lines:
+                number, *place = line.rstrip("\n").split(" ", 2)
+                if len(place) == 2:
+                    symbols[number] = (
+                        place[0] if wanted is None or os.path.realpath(place[1]) in wanted else ""
+                    )
+                if symbol := symbols.get(number):
+                    launches[symbol] += 1
+    return launches

@@ -1,0 +1,67 @@
+"""The installed package that is tested, as the build step described it."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from rocm_env.core.errors import GpuTestError
+from rocm_env.core.job import HANDOVER_FOLDER
+from rocm_env.gputest.elf import is_elf
+
+MANIFEST_FORMAT = 1
+
+
+@dataclass(frozen=True)
+class InstalledPackage:
+    name: str
+    archs: list[str]
+    imports: list[str]
+    site_packages: Path
+    files: list[str]
+    ir_folder: Path
+    has_device_code: bool
+
+    @property
+    def libraries(self) -> list[Path]:
+        paths = (self.site_packages / name for name in self.files if not name.endswith((".py", ".pyc")))
+        return [path for path in paths if path.is_file() and is_elf(path)]
+
+    def link_into(self, folder: Path) -> None:
+        """For another Python's path: this package without the rest of its environment."""
+        folder.mkdir(parents=True, exist_ok=True)
+        for name in {Path(file).parts[0] for file in self.files} - {".."}:
+            (folder / name).symlink_to(self.site_packages / name)
+
+    def graft_onto_sources(self, folder: Path) -> None:
+        """Tests in or beside the package's source folder import that, so it gets the installed files."""
+        for name in self.imports:
+            sources = [path.parent for path in folder.glob(f"**/{name}/__init__.py")]
+            for root in (path.parent for path in sources if not (path.parent / "__init__.py").exists()):
+                for file in (file for file in self.files if file.startswith(f"{name}/")):
+                    (root / file).parent.mkdir(parents=True, exist_ok=True)
+                    (root / file).unlink(missing_ok=True)
+                    (root / file).symlink_to(self.site_packages / file)
+
+
+def read_package(folder: Path, site_packages: Path) -> InstalledPackage:
+    handover = folder / HANDOVER_FOLDER
+    try:
+        manifest = json.loads((handover / "manifest.json").read_bytes())
+    except (OSError, ValueError):
+        raise GpuTestError(
+            "The package does not say what its build made.",
+            "Its recipe must build with `rocm-env-step build`.",
+        ) from None
+    if manifest.get("format") != MANIFEST_FORMAT:
+        raise GpuTestError("The package was built by a newer rocm-env.", "Test it with that version.")
+    return InstalledPackage(
+        name=manifest["name"],
+        archs=manifest["gfx"],
+        imports=manifest["imports"],
+        site_packages=site_packages,
+        files=manifest["files"],
+        ir_folder=handover / "ir",
+        has_device_code=manifest.get("device_code", True),
+    )

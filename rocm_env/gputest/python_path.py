@@ -1,0 +1,25 @@
+"""Makes this package importable in another Python, without the rest of its site-packages."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+import rocm_env
+from rocm_env.core.digests import value_digest
+from rocm_env.core.files import staged_directory
+
+CACHE_PART = "simulator"  # the folder of the cache for all that tests need
+
+
+def prepend(environment: dict[str, str], name: str, *paths: Path) -> None:
+    environment[name] = os.pathsep.join(filter(None, [*map(str, paths), environment.get(name)]))
+
+
+def package_link_folder(cache: Path) -> Path:
+    package = Path(rocm_env.__file__).resolve().parent
+    folder = cache / CACHE_PART / f"link-{value_digest(package)}"
+    if not folder.is_dir():
+        with staged_directory(folder) as staging:
+            (staging / package.name).symlink_to(package)
+    return folder

@@ -1,0 +1,149 @@
+"""The pytest plugin inside a test run. It keeps the journal, and turns GPU faults into failures."""
+
+from __future__ import annotations
+
+import ctypes
+import json
+import os
+import platform
+import re
+import sys
+from collections.abc import Generator
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from rocm_env.gputest.journal import JOURNAL_VARIABLE, LEAVE_OUT_VARIABLE, Journal, Outcome
+from rocm_env.gputest.settings import matching_test
+from rocm_env.gputest.simulator.torch_device.startup import PROBLEMS_VARIABLE
+
+_UNSUPPORTED = 801  # as in simulator/runtime/problems.h
+_CANNOT = "rocm-env cannot simulate "
+_MAX_DETAILS = 20_000
+# Failures that come from what a CPU torch lacks, and not from the package.
+_LACKING = {
+    re.compile(
+        r"No module named 'triton|TritonMissing|working triton installation|0 active drivers"
+    ): "Triton",
+    re.compile(r"DispatchStub: missing CUDA kernel"): "one of torch's own GPU kernels",
+    re.compile(r"module 'torch\._C' has no attribute '_cuda"): "this part of torch.cuda",
+}
+
+
+class Recorder:
+    def __init__(self, journal: Journal) -> None:
+        self._journal = journal
+        self._reports: list[pytest.TestReport] = []
+        self._device_lost = False
+        library = os.environ.get(PROBLEMS_VARIABLE)
+        self._problems = ctypes.CDLL(library) if library else None
+        self._collect_problem()
+
+    def _collect_problem(self) -> tuple[int, str]:
+        """Waits for the GPU, so that a fault is laid at the test that caused it."""
+        message = ctypes.c_char_p()
+        if self._problems and (kind := self._problems.rocm_env_sim_collect_problem(ctypes.byref(message))):
+            return kind, (message.value or b"").decode(errors="replace")
+        cuda = sys.modules.get("torch.cuda")
+        if cuda and getattr(cuda, "_initialized", False) and not self._device_lost:
+            try:
+                cuda.synchronize()
+            except RuntimeError as error:
+                self._device_lost = True
+                return 1, str(error).partition("\n")[0]
+        return 0, ""
+
+    def _judge(self, report: Any, error: str) -> None:
+        kind, problem = self._collect_problem()
+        if not kind and self._problems and report.failed:
+            # A fixture's error is raised again for each test that uses it.
+            lacking = [_CANNOT + what for pattern, what in _LACKING.items() if pattern.search(error)]
+            if found := re.findall(f"{_CANNOT}.*", error) or lacking:
+                kind, problem = _UNSUPPORTED, found[0]
+        if not kind:
+            return
+        report.__dict__.pop("wasxfail", None)
+        if kind == _UNSUPPORTED:
+            report.outcome, report.longrepr = "skipped", (report.nodeid.partition("::")[0], 0, problem)
+        else:
+            report.sections.append(("after the fault", report.longreprtext))
+            report.outcome, report.longrepr = "failed", f"GPU fault: {problem}"
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Generator[None, Any, None]:
+        report = (yield).get_result()
+        self._judge(report, call.excinfo.exconly() if call.excinfo else "")
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, None]:
+        self._journal.note(running=collector.nodeid)
+        report = (yield).get_result()
+        self._judge(report, "\n".join(re.findall(r"^E .*", report.longreprtext, re.MULTILINE)))
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if not report.passed:
+            self._journal.add(_outcome(report.nodeid, [report]))
+
+    def pytest_ignore_collect(self, collection_path: Path, config: pytest.Config) -> bool | None:
+        return os.path.relpath(collection_path, config.rootpath) in self._done or None
+
+    def pytest_sessionstart(self) -> None:
+        self._done = self._journal.read().outcomes
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
+        left_out = json.loads(os.environ.get(LEAVE_OUT_VARIABLE, "{}"))
+        items[:] = [item for item in items if item.nodeid not in self._done]
+        for item in items:
+            if pattern := matching_test(left_out, item.nodeid):
+                item.add_marker(
+                    pytest.mark.skip(reason=f"left out by the recipe: {left_out[pattern]}"), append=False
+                )
+        self._journal.note(collected=[item.nodeid for item in items], versions=_versions())
+
+    def pytest_runtest_logstart(self, nodeid: str) -> None:
+        self._journal.note(running=nodeid)
+        self._reports = []
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        self._reports.append(report)
+
+    def pytest_runtest_logfinish(self, nodeid: str) -> None:
+        self._journal.add(_outcome(nodeid, self._reports))
+        if self._device_lost:
+            pytest.exit(
+                "the GPU cannot be used after a fault; the other tests get a new process", returncode=70
+            )
+
+    def pytest_sessionfinish(self) -> None:
+        self._journal.note(versions=_versions())
+
+
+def _versions() -> dict[str, str]:
+    versions = {"python": platform.python_version(), "pytest": pytest.__version__}
+    return versions | {
+        name: str(sys.modules[name].__version__) for name in ("torch", "tvm_ffi") if name in sys.modules
+    }
+
+
+def _outcome(test: str, reports: list[Any]) -> Outcome:
+    seconds = round(sum(getattr(report, "duration", 0) for report in reports), 3)
+    if failed := next((report for report in reports if report.failed), None):
+        crash, text = getattr(failed.longrepr, "reprcrash", None), failed.longreprtext
+        message = crash.message if crash else text.strip().rpartition("\n")[2].removeprefix("E ").strip()
+        output = "".join(f"\n--- {title} ---\n{content}" for title, content in failed.sections if content)
+        return Outcome(test, "failed", message[:1000], seconds, (text + output)[:_MAX_DETAILS])
+    if skipped := next((report for report in reports if report.skipped), None):
+        expected = getattr(skipped, "wasxfail", None)
+        reason = f"expected to fail: {expected}" if expected is not None else skipped.longrepr[2]
+        return Outcome(test, "skipped", reason.removeprefix("Skipped: "), seconds)
+    if not any(report.when == "call" for report in reports):
+        return Outcome(test, "skipped", "its body was not run", seconds)
+    return Outcome(test, "passed", "", seconds)
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    # Taken out of the environment, so that a test which runs pytest itself does not write to it.
+    if path := os.environ.pop(JOURNAL_VARIABLE, None):
+        config.pluginmanager.register(Recorder(Journal(Path(path))))

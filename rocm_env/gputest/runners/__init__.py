@@ -1,0 +1,29 @@
+"""The places where tests can run: hardware, AMD's emulator and the simulator, behind one interface."""
+
+from __future__ import annotations
+
+import logging
+
+from rocm_env.core.errors import InputError
+from rocm_env.gputest.runners.emulator import Emulator
+from rocm_env.gputest.runners.hardware import Hardware
+from rocm_env.gputest.runners.interface import AbsentError, Runner, Subject
+from rocm_env.gputest.runners.simulator import Simulator
+
+RUNNERS: dict[str, type[Runner]] = {"hardware": Hardware, "emulator": Emulator, "simulator": Simulator}
+
+logger = logging.getLogger(__name__)
+
+
+def choose_runner(name: str, subject: Subject) -> Runner:
+    """A runner that is named either runs or raises. `auto` passes over only those that are not there."""
+    if name in RUNNERS:
+        return RUNNERS[name](subject)
+    if name != "auto":
+        raise InputError(f"There is no runner {name!r}.", f"Use auto, {', '.join(RUNNERS)}.")
+    for runner in (Hardware, Emulator):
+        try:
+            return runner(subject)
+        except AbsentError as absent:
+            logger.info("Not using the %s runner: %s", runner.name, absent.message)
+    return Simulator(subject)

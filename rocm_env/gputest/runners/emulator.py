@@ -1,0 +1,100 @@
+"""Runs the shipped binary under AMD's rocjitsu or mirage, once a self-test shows that it computes rightly."""
+
+from __future__ import annotations
+
+import json
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from rocm_env.core.errors import GpuTestError
+from rocm_env.gputest.device import Device
+from rocm_env.gputest.programs import build_program
+from rocm_env.gputest.python_path import prepend
+from rocm_env.gputest.runners.interface import AbsentError, Runner, Subject
+from rocm_env.gputest.runners.real_runtime import hip_library, installed_rocm, real_environment
+from rocm_env.gputest.suite import describe_end, run_watched
+from rocm_env.targets.target import members, processor_name
+
+SELF_TEST = Path(__file__).parent / "self_test/self_test.hip"
+SELF_TEST_SECONDS = 120
+_REMEDY = "Install a newer one (the rocm-sdk-devel wheel has it), or use --runner simulator."
+
+
+def _configurations(roots: list[Path]) -> dict[str, Path]:
+    """By processor. Their file names change between releases, so this goes by their content."""
+    found: dict[str, Path] = {}
+    for path in (path for root in roots for path in sorted(root.glob("share/rocjitsu/configs/*.json"))):
+        with suppress(OSError, ValueError, KeyError, TypeError):
+            version = int(json.loads(path.read_bytes())["vm"]["gpu"]["device"]["gfx_target_version"])
+            found.setdefault(processor_name(version // 10000, version // 100 % 100, version % 100), path)
+    return found
+
+
+class Emulator(Runner):
+    name = "emulator"
+
+    def __init__(self, subject: Subject) -> None:
+        super().__init__(subject)
+        sdk = installed_rocm(subject)
+        path = {"PATH": subject.environ.get("PATH", "")}
+        prepend(path, "PATH", *([sdk.root / "bin"] if sdk else []))
+        found = next(
+            filter(None, (shutil.which(name, path=path["PATH"]) for name in ("rocjitsu", "mirage"))), None
+        )
+        if found is None:
+            raise AbsentError("Neither rocjitsu nor mirage is in the SDK or on PATH.", _REMEDY)
+        self._program = Path(found)
+        known = _configurations([self._program.resolve().parent.parent, *([sdk.root] if sdk else [])])
+        self._files = {
+            arch: known[gfx] for arch in subject.archs for gfx in members(arch)[::-1] if gfx in known
+        }
+        self.archs = list(self._files)
+        if not self.archs:
+            raise AbsentError(f"{found} has no configuration for {' or '.join(subject.archs)}.", _REMEDY)
+        try:
+            self._environment, self._remark = real_environment(subject)
+        except GpuTestError as error:
+            raise AbsentError(error.message, error.remedy) from None
+        for arch in self.archs:
+            self._test_itself(arch)
+
+    @contextmanager
+    def device(self, arch: str) -> Iterator[Device]:
+        with tempfile.TemporaryDirectory(prefix="rocjitsu-") as private:
+            environment = self._environment | {"ROCJITSU_RUNTIME_DIR": private}
+            for name in (
+                "HSA_OVERRIDE_GFX_VERSION",
+                "ROCR_VISIBLE_DEVICES",
+                "HIP_VISIBLE_DEVICES",
+                "CUDA_VISIBLE_DEVICES",
+            ):
+                environment.pop(name, None)  # they are about the machine's own GPUs
+            is_mirage = self._program.name == "mirage"
+            launcher = [str(self._program), *["run"] * is_mirage, "--config", str(self._files[arch])]
+            yield Device(f"{arch} on {self._program.name}{self._remark}", environment, launcher, is_mirage)
+
+    def _test_itself(self, arch: str) -> None:
+        """So that the emulator's own faults are not blamed on a package."""
+        with tempfile.TemporaryDirectory() as scratch, self.device(arch) as device:
+            program, log, environment = (
+                Path(scratch, "self_test"),
+                Path(scratch, "log"),
+                dict(device.environment),
+            )
+            build_program(self.subject.builder, [SELF_TEST], [arch], program)
+            if library := hip_library(self.subject):
+                prepend(environment, "LD_LIBRARY_PATH", library.parent)
+            with log.open("wb") as output:
+                command = device.command([str(program)], environment)
+                status = run_watched(
+                    command, environment, Path(scratch), Path(scratch, "start"), SELF_TEST_SECONDS, output
+                )
+            said = log.read_text(errors="replace").strip()
+        if status != 0 or "self-test passed" not in said:
+            how = (
+                said[-500:] if status == 1 else f"it {describe_end(status, SELF_TEST_SECONDS)}. {said[-500:]}"
+            )
+            raise AbsentError(f"{self._program} failed the self-test for {arch}: {how}", _REMEDY)

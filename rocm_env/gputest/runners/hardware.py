@@ -1,0 +1,104 @@
+"""Runs on the machine's GPU that matches the code, one job at a time."""
+
+from __future__ import annotations
+
+import fcntl
+import logging
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from rocm_env.core.errors import GpuTestError
+from rocm_env.gputest.device import Device
+from rocm_env.gputest.runners.interface import AbsentError, Runner, Subject
+from rocm_env.gputest.runners.real_runtime import real_environment
+from rocm_env.targets import Gpu, detect_gpus
+from rocm_env.targets.gpus import system_root
+from rocm_env.targets.target import members
+
+_SELECTORS = ("HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL")
+
+logger = logging.getLogger(__name__)
+
+
+def matching_gpus(archs: Sequence[str], environ: Mapping[str, str]) -> list[tuple[int, Gpu]]:
+    """The visible GPUs that run one of `archs`, each with its place in the driver's order."""
+    wanted = {member for arch in archs for member in members(arch)}
+    return [
+        (place, gpu)
+        for place, gpu in enumerate(detect_gpus(environ))
+        if gpu.visible and gpu.effective in wanted
+    ]
+
+
+@contextmanager
+def _claim(node: Path, *, wait: bool) -> Iterator[bool]:
+    """The lock is on the device file, so it holds between users and between caches."""
+    descriptor = os.open(node, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+            held = True
+        except BlockingIOError:
+            held = False
+        yield held
+    finally:
+        os.close(descriptor)
+
+
+class Hardware(Runner):
+    name = "hardware"
+
+    def __init__(self, subject: Subject) -> None:
+        super().__init__(subject)
+        self._dev = system_root(subject.environ) / "dev"
+        matching = matching_gpus(subject.archs, subject.environ)
+        if not matching:
+            present = [
+                gpu.effective + ("" if gpu.visible else " (hidden)") for gpu in detect_gpus(subject.environ)
+            ]
+            raise AbsentError(
+                f"This machine has no {' or '.join(subject.archs)} GPU; "
+                f"it has {', '.join(present) or 'no AMD GPU'}.",
+                "Run `rocm-env test PACKAGE` on a machine that has one, or use --runner simulator.",
+            )
+        self._gpus = [(place, gpu) for place, gpu in matching if not self._closed_nodes(gpu)]
+        if not self._gpus:
+            node = self._closed_nodes(matching[0][1])[0]
+            raise GpuTestError(
+                f"A {matching[0][1].effective} GPU is here, but {node} "
+                + ("is not open to this user." if node.exists() else "is missing."),
+                "Join the groups render and video; give a container `--device /dev/kfd --device /dev/dri`. "
+                "To test without the GPU, use --runner simulator.",
+            )
+        self.archs = [
+            arch for arch in subject.archs if any(gpu.effective in members(arch) for _, gpu in self._gpus)
+        ]
+        self._environment, self._remark = real_environment(subject)
+
+    def _nodes(self, gpu: Gpu) -> list[Path]:
+        if gpu.source != "KFD" and (self._dev / "dxg").exists():  # WSL
+            return [self._dev / "dxg"]
+        return [
+            self._dev / "kfd",
+            *([self._dev / f"dri/renderD{gpu.render_minor}"] if gpu.render_minor else []),
+        ]
+
+    def _closed_nodes(self, gpu: Gpu) -> list[Path]:
+        return [node for node in self._nodes(gpu) if not os.access(node, os.R_OK | os.W_OK)]
+
+    @contextmanager
+    def device(self, arch: str) -> Iterator[Device]:
+        candidates = [(place, gpu) for place, gpu in self._gpus if gpu.effective in members(arch)]
+        with ExitStack() as held:
+            free = (c for c in candidates if held.enter_context(_claim(self._nodes(c[1])[-1], wait=False)))
+            if (chosen := next(free, None)) is None:
+                chosen = candidates[os.getpid() % len(candidates)]
+                logger.info("Waiting for the %s GPU, which another test run holds", chosen[1].effective)
+                held.enter_context(_claim(self._nodes(chosen[1])[-1], wait=True))
+            place, gpu = chosen
+            environment = {name: value for name, value in self._environment.items() if name not in _SELECTORS}
+            environment["ROCR_VISIBLE_DEVICES"] = str(place)
+            overridden = f" taken for {gpu.effective}" if gpu.effective != gpu.physical else ""
+            yield Device(f"{gpu.physical}{overridden} (GPU {place}){self._remark}", environment)

@@ -1,0 +1,61 @@
+// Checks one lane's access to memory, and finds the bytes.
+#pragma once
+
+#include "executor/wave.h"
+#include "runtime/heap.h"
+
+namespace sim {
+
+// Shared and private pointers are 32 bits wide. As flat pointers they carry these upper halves, which the
+// translator knows too.
+constexpr u32 kSharedAperture = 0x10000000, kPrivateAperture = 0x20000000;
+
+// Atomic stands for volatile too: accesses by which waves may talk without a barrier.
+enum class Access { read, write, atomic_read, atomic_write, atomic_update };
+
+u8* outside_allocation(Wave& wave, unsigned lane, u64 address, u64 size, Access access);
+u8* outside_range(Wave& wave, unsigned lane, u32 offset, u64 size, Access access, const char* memory, u32 limit);
+void report_race(Wave& wave, unsigned lane, u32 offset);
+void report_store_without_barrier(Wave& wave, const Instruction* in);
+
+constexpr unsigned kWaveBits = 5;
+inline u32 writer_tag(const Wave& wave) { return wave.block->interval << kWaveBits | wave.index; }
+
+inline u8* global_bytes(Wave& wave, unsigned lane, u64 address, u64 size, Access access) {
+  if (holds(allocation_near(address), address, size)) return reinterpret_cast<u8*>(address);
+  return outside_allocation(wave, lane, address, size, access);
+}
+
+inline u8* shared_bytes(Wave& wave, unsigned lane, u32 offset, u64 size, Access access) {
+  Block& block = *wave.block;
+  const u32 limit = block.launch->shared_bytes;
+  if (size > limit || offset > limit - size) return outside_range(wave, lane, offset, size, access, "shared", limit);
+  if (access == Access::read) {
+    const u32 difference = block.writers[offset] ^ writer_tag(wave);
+    if (difference && difference < 1 << kWaveBits) report_race(wave, lane, offset);
+  }
+  return block.shared.data() + offset;
+}
+
+inline u8* private_bytes(Wave& wave, unsigned lane, u32 offset, u64 size, Access access) {
+  const u32 limit = wave.kernel().private_bytes;
+  if (size > limit || offset > limit - size) return outside_range(wave, lane, offset, size, access, "private", limit);
+  return wave.scratch + size_t{lane} * limit + offset;
+}
+
+inline u8* flat_bytes(Wave& wave, unsigned lane, u64 address, u64 size, Access access) {
+  switch (address >> 32) {
+    case kSharedAperture: return shared_bytes(wave, lane, address, size, access);
+    case kPrivateAperture: return private_bytes(wave, lane, address, size, access);
+    default: return global_bytes(wave, lane, address, size, access);
+  }
+}
+
+// Threads that skipped a barrier must not go on in the code of those that waited at it.
+inline void note_store(Wave& wave, const Instruction* in) {
+  wave.last_store = in;
+  const bool rejoined = (wave.active & wave.missed_barrier) && (wave.active & ~wave.missed_barrier);
+  if (rejoined || in == wave.block->store_without_barrier) report_store_without_barrier(wave, in);
+}
+
+}  // namespace sim

@@ -1,0 +1,85 @@
+// Atomic updates. Operand a is a flat address; b and c are 64 bits wide; the immediate is the size in bytes.
+#include <algorithm>
+#include <cmath>
+
+#include "executor/access.h"
+#include "executor/halves.h"
+
+namespace sim {
+namespace {
+
+struct Update {
+  u64 old, operand, replacement;
+  unsigned size;
+  i64 with_sign(u64 value) const { return i64(value << (64 - 8 * size)) >> (64 - 8 * size); }
+};
+using Rule = u64 (*)(const Update&);
+
+template <class T>
+u64 apply(u8* bytes, Update update, Rule rule) {
+  T* place = reinterpret_cast<T*>(bytes);
+  T old = __atomic_load_n(place, __ATOMIC_RELAXED);
+  do update.old = old;
+  while (!__atomic_compare_exchange_n(place, &old, T(rule(update)), true, __ATOMIC_SEQ_CST, __ATOMIC_RELAXED));
+  return old;
+}
+
+[[gnu::noinline]] void update_lanes(Wave& wave, const Instruction* in, Rule rule) {
+  const unsigned size = in->immediate;
+  const auto sized = size == 4 ? apply<u32> : size == 8 ? apply<u64> : size == 2 ? apply<u16> : apply<u8>;
+  each_lane_in(wave.active, [&](unsigned lane) {
+    const u64 address = wave.at<u64>(in->a)[lane];
+    u8* bytes = flat_bytes(wave, lane, address, size, Access::atomic_update);
+    if (address % size) fail(wave, lane, ProblemKind::bad_access, format("makes a misaligned %u-byte atomic", size));
+    const Update update{0, wave.at<u64>(in->b)[lane], wave.at<u64>(in->c)[lane], size};
+    wave.at<u64>(in->result)[lane] = sized(bytes, update, rule);
+  });
+}
+
+template <auto rule>
+const Instruction* atomic(Wave& wave, const Instruction* in) {
+  update_lanes(wave, in, rule);
+  return in + 1;
+}
+
+// Double has the digits to round every narrower result correctly.
+template <auto combine, bool bfloat>
+u64 on_floats(const Update& u) {
+  using std::bit_cast;
+  if (u.size == 8) return bit_cast<u64>(combine(bit_cast<double>(u.old), bit_cast<double>(u.operand)));
+  if (u.size == 4) return bit_cast<u32>(float(combine(bit_cast<float>(u32(u.old)), bit_cast<float>(u32(u.operand)))));
+  if (bfloat) return to_bfloat(combine(from_bfloat(u.old), from_bfloat(u.operand)));
+  return to_half(combine(from_half(u.old), from_half(u.operand)));
+}
+
+double fadd(double a, double b) { return a + b; }
+double fsub(double a, double b) { return a - b; }
+double fmax(double a, double b) { return std::fmax(a, b); }
+double fmin(double a, double b) { return std::fmin(a, b); }
+
+#define INTEGER(name, value) {"atomic_" name, atomic<+[](const Update& u) -> u64 { return value; }>}
+#define FLOAT(name) \
+  {"atomic_" #name, atomic<on_floats<name, false>>}, {"atomic_" #name "_bfloat", atomic<on_floats<name, true>>}
+
+const Operations operations{
+    INTEGER("xchg", u.operand),
+    INTEGER("cmpxchg", u.old == u.operand ? u.replacement : u.old),
+    INTEGER("add", u.old + u.operand),
+    INTEGER("sub", u.old - u.operand),
+    INTEGER("and", u.old & u.operand),
+    INTEGER("nand", ~(u.old & u.operand)),
+    INTEGER("or", u.old | u.operand),
+    INTEGER("xor", u.old ^ u.operand),
+    INTEGER("max", std::max(u.with_sign(u.old), u.with_sign(u.operand))),
+    INTEGER("min", std::min(u.with_sign(u.old), u.with_sign(u.operand))),
+    INTEGER("umax", std::max(u.old, u.operand)),
+    INTEGER("umin", std::min(u.old, u.operand)),
+    INTEGER("uinc_wrap", u.old >= u.operand ? 0 : u.old + 1),
+    INTEGER("udec_wrap", u.old == 0 || u.old > u.operand ? u.operand : u.old - 1),
+    INTEGER("usub_cond", u.old >= u.operand ? u.old - u.operand : u.old),
+    INTEGER("usub_sat", u.old >= u.operand ? u.old - u.operand : 0),
+    FLOAT(fadd), FLOAT(fsub), FLOAT(fmax), FLOAT(fmin),
+};
+
+}  // namespace
+}  // namespace sim

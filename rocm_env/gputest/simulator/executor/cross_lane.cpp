@@ -1,0 +1,163 @@
+// Operations between the lanes of a wave, after AMD's ISA manuals.
+#include <ctime>
+
+#include "executor/wave.h"
+
+namespace sim {
+namespace {
+
+constexpr int kNoLane = -1;
+
+// An inactive source lane gives 0.
+template <class Source>
+const Instruction* gather(Wave& wave, const Instruction* in, Source source_of) {
+  u32* result = wave.at<u32>(in->result);
+  const u32* values = wave.at<u32>(in->a);
+  const Mask active = wave.active;
+  EACH_LANE(lane) {
+    const unsigned source = source_of(lane);
+    result[lane] = values[source] & -u32(active >> source & 1);
+  }
+  return in + 1;
+}
+
+const Instruction* backward_permute(Wave& wave, const Instruction* in) {
+  const u32* addresses = wave.at<u32>(in->b);
+  return gather(wave, in, [=](unsigned lane) { return addresses[lane] / 4 % kLanes; });
+}
+
+const Instruction* forward_permute(Wave& wave, const Instruction* in) {
+  u32* result = wave.at<u32>(in->result);
+  memset(result, 0, kLanes * sizeof(u32));
+  each_lane_in(wave.active, [&](unsigned lane) {
+    result[wave.at<u32>(in->b)[lane] / 4 % kLanes] = wave.at<u32>(in->a)[lane];
+  });
+  return in + 1;
+}
+
+unsigned in_quad(unsigned lane, unsigned selectors) { return (lane & ~3) | (selectors >> 2 * (lane & 3) & 3); }
+
+const Instruction* swizzle(Wave& wave, const Instruction* in) {
+  const unsigned pattern = in->immediate, keep = pattern & 31, set = pattern >> 5 & 31, flip = pattern >> 10 & 31;
+  return gather(wave, in, [=](unsigned lane) {
+    if (pattern >= 0xc000) {
+      const unsigned rotated = pattern & 0x400 ? lane - set : lane + set;
+      return (lane & 32) | (lane & keep) | (rotated & ~keep & 31);
+    }
+    return pattern & 0x8000 ? in_quad(lane, pattern) : (lane & 32) | (((lane & keep) | set) ^ flip);
+  });
+}
+
+int dpp_source(int lane, int control) {
+  const int row = lane & ~15, column = lane & 15, amount = control & 15;
+  if (control < 0x100) return in_quad(lane, control);
+  switch (control & ~15) {
+    case 0x100: return column + amount < 16 ? lane + amount : kNoLane;
+    case 0x110: return column >= amount ? lane - amount : kNoLane;
+    case 0x120: return row | ((column - amount) & 15);
+    case 0x150: return row | amount;
+    case 0x160: return lane ^ amount;
+  }
+  switch (control) {
+    case 0x130: return lane + 1 < int(kLanes) ? lane + 1 : kNoLane;
+    case 0x134: return (lane + 1) % kLanes;
+    case 0x138: return lane - 1;
+    case 0x13c: return (lane + kLanes - 1) % kLanes;
+    case 0x140: return lane ^ 15;
+    case 0x141: return lane ^ 7;
+    case 0x142: return row - 1;
+    case 0x143: return lane >= 32 ? 31 : kNoLane;
+  }
+  throw Problem{ProblemKind::unsupported, format("the DPP control %#x", control)};
+}
+
+// The immediate holds control, row mask, bank mask and bound_ctrl, 16 bits each.
+const Instruction* dpp(Wave& wave, const Instruction* in) {
+  const u16 control = in->immediate, rows = in->immediate >> 16, banks = in->immediate >> 32;
+  const bool zero_when_missing = in->immediate >> 48;
+  const u32 *values = wave.at<u32>(in->a), *old = wave.at<u32>(in->b);
+  each_lane_in(wave.active, [&](unsigned lane) {
+    const int source = dpp_source(lane, control);
+    const bool enabled = (rows >> lane / 16 & 1) && (banks >> lane / 4 % 4 & 1);
+    const bool present = source != kNoLane && wave.is_active(source);
+    wave.at<u32>(in->result)[lane] = enabled && present ? values[source] : enabled && zero_when_missing ? 0 : old[lane];
+  });
+  return in + 1;
+}
+
+const Instruction* dpp8(Wave& wave, const Instruction* in) {
+  const u32 selectors = in->immediate;
+  return gather(wave, in, [=](unsigned lane) { return (lane & ~7) | (selectors >> 3 * (lane & 7) & 7); });
+}
+
+// The immediate's bits: take from the other row, fetch from inactive lanes, bound_ctrl.
+const Instruction* permute_row(Wave& wave, const Instruction* in) {
+  const u64 selectors = wave.at<u64>(in->c)[wave.first_lane()];
+  each_lane_in(wave.active, [&](unsigned lane) {
+    const unsigned source = ((lane & ~15) ^ (in->immediate & 1) * 16) | (selectors >> 4 * (lane & 15) & 15);
+    const u32 otherwise = in->immediate & 4 ? 0 : wave.at<u32>(in->b)[lane];
+    const bool present = wave.is_active(source) || in->immediate & 2;
+    wave.at<u32>(in->result)[lane] = present ? wave.at<u32>(in->a)[source] : otherwise;
+  });
+  return in + 1;
+}
+
+template <class T>
+const Instruction* broadcast(Wave& wave, const Instruction* in, T value) {
+  T* result = wave.at<T>(in->result);
+  EACH_LANE(lane) result[lane] = value;
+  return in + 1;
+}
+
+const Instruction* ballot(Wave& wave, const Instruction* in) {
+  return broadcast<u64>(wave, in, mask_of(*wave.at<Vector<u32>>(in->a) != 0) & wave.active);
+}
+
+const Instruction* read_first_lane(Wave& wave, const Instruction* in) {
+  return broadcast(wave, in, wave.at<u32>(in->a)[wave.first_lane()]);
+}
+
+const Instruction* read_lane(Wave& wave, const Instruction* in) {
+  return broadcast(wave, in, wave.at<u32>(in->a)[wave.at<u32>(in->b)[wave.first_lane()] % kLanes]);
+}
+
+const Instruction* lane_id(Wave& wave, const Instruction* in) {
+  u32* result = wave.at<u32>(in->result);
+  EACH_LANE(lane) result[lane] = lane;
+  return in + 1;
+}
+
+const Instruction* thread_id(Wave& wave, const Instruction* in) {
+  memcpy(wave.at<u32>(in->result), wave.thread_ids[in->immediate], kLanes * sizeof(u32));
+  return in + 1;
+}
+
+const Instruction* block_id(Wave& wave, const Instruction* in) {
+  return broadcast(wave, in, wave.block->index[in->immediate]);
+}
+
+const Instruction* wave_id(Wave& wave, const Instruction* in) { return broadcast<u32>(wave, in, wave.index); }
+
+const Instruction* arguments(Wave& wave, const Instruction* in) {
+  return broadcast(wave, in, wave.block->launch->arguments);
+}
+
+const Instruction* packet(Wave& wave, const Instruction* in) { return broadcast(wave, in, wave.block->launch->packet); }
+
+// Counts at 100 MHz, as the hardware's wall clock does.
+const Instruction* clock(Wave& wave, const Instruction* in) {
+  timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return broadcast<u64>(wave, in, now.tv_sec * 100'000'000 + now.tv_nsec / 10);
+}
+
+#define NAMED(operation) {#operation, operation}
+
+const Operations operations{
+    NAMED(backward_permute), NAMED(forward_permute), NAMED(swizzle), NAMED(dpp), NAMED(dpp8), NAMED(permute_row),
+    NAMED(ballot), NAMED(read_first_lane), NAMED(read_lane),
+    NAMED(lane_id), NAMED(thread_id), NAMED(block_id), NAMED(wave_id), NAMED(arguments), NAMED(packet), NAMED(clock),
+};
+
+}  // namespace
+}  // namespace sim

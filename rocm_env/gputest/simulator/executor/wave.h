@@ -1,0 +1,109 @@
+// A wavefront. Its lanes run each instruction together, under a mask of active lanes, as on hardware.
+// This folder is compiled once for each WAVE_SIZE.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <initializer_list>
+#include <vector>
+
+#include "runtime/kernel.h"
+#include "runtime/problems.h"
+
+namespace sim {
+
+using u8 = uint8_t;
+using u16 = uint16_t;
+using u32 = uint32_t;
+using u64 = uint64_t;
+using i32 = int32_t;
+using i64 = int64_t;
+
+constexpr unsigned kLanes = WAVE_SIZE;
+using Mask = u64;
+constexpr Mask kAllLanes = ~Mask{0} >> (64 - kLanes);
+
+// One value for each lane. Values of up to 32 bits are zero-extended and fill the first half.
+struct alignas(64) Register {
+  u64 lanes[kLanes];
+};
+
+// What the waves of the running block share.
+struct Block {
+  const Launch* launch;
+  u32 index[3];
+  std::vector<u8> shared;
+  // For each byte of shared memory, the barrier interval and wave of its last change.
+  std::vector<u32> writers;
+  u32 interval = 0;
+  // The last store of a wave that then ended while others waited at a barrier.
+  const Instruction* store_without_barrier = nullptr;
+  unsigned thread_without_barrier = 0;
+};
+
+enum class Stop { ended, barrier, paused };
+
+struct Wave {
+  char* registers;
+  Mask active;
+  Mask deferred;  // lanes that take a later edge of the current branch
+  Mask alive;
+  Mask missed_barrier;
+  Mask* waiting;  // for each basic block, the lanes that are to run it
+  unsigned waiting_blocks;
+  unsigned turns_left;  // loop iterations until other waves get a turn
+  unsigned index;
+  const Instruction* code;
+  const u32* block_starts;
+  const Instruction* resume;
+  const Instruction* last_store;
+  Stop stop;
+  Block* block;
+  u8* scratch;
+  const u32* thread_ids[3];
+
+  template <class T>
+  T* at(u32 offset) const {
+    return static_cast<T*>(__builtin_assume_aligned(registers + offset, 64));
+  }
+  const Kernel& kernel() const { return block->launch->kernel; }
+  bool is_active(unsigned lane) const { return active >> lane & 1; }
+  unsigned first_lane() const { return std::countr_zero(active); }
+};
+
+[[noreturn]] void fail(const Block& block, unsigned thread, ProblemKind kind, const std::string& what);
+[[noreturn]] inline void fail(const Wave& wave, unsigned lane, ProblemKind kind, const std::string& what) {
+  fail(*wave.block, wave.index * kLanes + lane, kind, what);
+}
+
+#define EACH_LANE(lane) \
+  _Pragma("clang loop vectorize(assume_safety)") for (unsigned lane = 0; lane < kLanes; ++lane)
+
+template <class Visit>
+inline void each_lane_in(Mask lanes, Visit visit) {
+  for (; lanes; lanes &= lanes - 1) visit(unsigned(std::countr_zero(lanes)));
+}
+
+template <class T>
+using Vector [[clang::ext_vector_type(kLanes), gnu::aligned(64)]] = T;
+
+template <class Truths>
+inline Mask mask_of(const Truths& truths) {
+  using Bits [[clang::ext_vector_type(kLanes)]] = bool;
+  const Bits bits = __builtin_convertvector(truths, Bits);
+  Mask mask = 0;
+  memcpy(&mask, &bits, kLanes / 8);
+  return mask;
+}
+
+// Each file of operations names them, for the translator, in a static table of this type.
+struct Operations {
+  struct Entry {
+    const char* name;
+    Operation operation;
+  };
+  Operations(std::initializer_list<Entry> entries);
+};
+
+}  // namespace sim

@@ -1,0 +1,43 @@
+// What stops a simulated program: a fault in it, or something that the simulator cannot run.
+#pragma once
+
+#include <string>
+
+namespace sim {
+
+// The values are the HIP error codes that callers see.
+enum class ProblemKind {
+  no_code = 209,
+  bad_access = 700,
+  timeout = 702,
+  trap = 710,
+  fault = 719,
+  unsupported = 801,
+};
+
+struct Problem {
+  ProblemKind kind;
+  std::string message;
+};
+
+std::string format(const char* pattern, ...) __attribute__((format(printf, 1, 2)));
+
+// Ends the process, as a GPU fault does under ROCm, unless a test runner collects problems. Then the
+// problem stays until it is collected, and the HIP error code is returned.
+int report(const Problem& problem);
+
+// The HIP error code of the uncollected problem, or 0.
+int standing_error();
+
+long setting(const char* variable, long otherwise);
+
+}  // namespace sim
+
+extern "C" {
+// From the first call on, problems no longer end the process. Returns the kind (0: none) and clears it.
+int rocm_env_sim_collect_problem(const char** message);
+// The message of the uncollected problem, or null.
+const char* rocm_env_sim_standing_problem();
+int rocm_env_sim_unsupported(const char* what);
+[[noreturn]] void rocm_env_sim_throw_unsupported(const char* what);
+}

@@ -1,0 +1,1 @@
+"""Translates the textual LLVM IR of an AMDGPU kernel into instructions for the executor."""

@@ -1,0 +1,86 @@
+"""Runs a pytest suite to its end. A test that crashes or hangs fails, and the rest get a new process."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import IO
+
+import rocm_env.core.supervisor
+from rocm_env.core.errors import GpuTestError
+from rocm_env.gputest.device import Device
+from rocm_env.gputest.journal import JOURNAL_VARIABLE, LEAVE_OUT_VARIABLE, Journal, Outcome, Progress
+
+MAX_CRASHES = 20
+_FINISHED = (0, 1, 5)  # pytest's statuses for passed, failed and nothing collected
+_USAGE_ERROR = 4
+_OWN_OPTIONS = (
+    "-p",
+    "rocm_env.gputest.recorder",
+    "-p",
+    "no:cacheprovider",
+    "--continue-on-collection-errors",
+)
+
+
+def run_watched(
+    command: Sequence[str], environment: Mapping[str, str], cwd: Path, pulse: Path, seconds: int,
+    output: IO[bytes] | None = None,
+) -> int | None:  # fmt: skip
+    """The exit status, or None if the file `pulse` did not change for `seconds`. Leaves no process behind."""
+    supervised = [sys.executable, "-I", "-S", rocm_env.core.supervisor.__file__, *command]
+    pulse.touch()
+    with subprocess.Popen(
+        supervised, env=environment, cwd=cwd, stdin=subprocess.PIPE, stdout=output, stderr=output,
+        start_new_session=True,
+    ) as process:  # fmt: skip
+        while time.time() - pulse.stat().st_mtime < seconds:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                return process.wait(0.25)
+    return None
+
+
+def describe_end(status: int | None, seconds: int) -> str:
+    if status is None:
+        return f"did not end within {seconds} s"
+    with contextlib.suppress(ValueError):
+        return f"crashed the process ({signal.Signals(status - 128).name})"
+    return f"ended the process with status {status}"
+
+
+def run_suite(
+    device: Device, python: Path, arguments: Sequence[str], cwd: Path, journal: Journal, *,
+    seconds: int, leave_out: Mapping[str, str] | None = None, output: IO[bytes] | None = None,
+) -> Progress:  # fmt: skip
+    """`python` must be able to import rocm_env, and the recorder's variables are added to the device's."""
+    variables = device.environment | {
+        JOURNAL_VARIABLE: str(journal.path),
+        LEAVE_OUT_VARIABLE: json.dumps(leave_out or {}),
+    }
+    command = device.command([str(python), "-m", "pytest", *_OWN_OPTIONS, *arguments], variables)
+    known = 0
+    for _ in range(MAX_CRASHES):
+        status = run_watched(command, variables, cwd, journal.path, seconds, output)
+        progress, ending = journal.read(), describe_end(status, seconds)
+        if progress.running and progress.running not in progress.outcomes and status != _USAGE_ERROR:
+            journal.add(Outcome(progress.running, "failed", f"The test {ending}."))
+        elif status in _FINISHED:
+            break
+        elif not progress.outcomes:
+            raise GpuTestError(
+                f"pytest {ending} before it ran a test.", "Its message is in the output above."
+            )
+        elif len(progress.outcomes) == known or not progress.remaining:
+            if not any(outcome.result == "failed" for outcome in progress.outcomes.values()):
+                journal.add(Outcome("pytest", "failed", f"Outside any test, pytest {ending}."))
+            break
+        known = len(journal.read().outcomes)
+    for test in journal.read().remaining:
+        journal.add(Outcome(test, "failed", "The run stopped before this test."))
+    return journal.read()
