@@ -17,7 +17,7 @@ def print_json(fields: Mapping[str, object]) -> None:
 
 
 def print_note(text: str) -> None:
-    print(without_secrets(text), file=sys.stderr, flush=True)
+    sys.stderr.write(f"{without_secrets(text)}\n")  # one write, so that lines of two threads do not mix
 
 
 def print_error(error: RocmEnvError) -> None:

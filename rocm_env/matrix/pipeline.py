@@ -79,8 +79,10 @@ class Pipeline:
         report = read_report(self._folder, "build")
         cell.findings = report.get("findings", [])
         if len(packages) != 1:
-            cell.kept_build = next(output.glob("bld/*/work"), None)
-            raise step_error(report, BuildError, self._log)
+            error = step_error(report, BuildError, self._log)
+            if isinstance(error, BuildError):
+                cell.kept_build = next(output.glob("bld/*/work"), None)
+            raise error
         return packages[0]
 
     def _audit(self, package: Path) -> dict[str, object]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -27,6 +28,7 @@ TEST_PREFIXES = (
     "CUDA_VISIBLE_DEVICES",
     "GPU_DEVICE_ORDINAL",
 )
+_LONG_PREFIX = re.compile(r"/\S*/host_env_placehold\w*")
 
 
 def build_variables() -> dict[str, str]:
@@ -52,7 +54,7 @@ def step_error(report: Report, default: type[errors.RocmEnvError], log: Path) ->
         return default(f"rattler-build failed:\n{last_words(log)}")
     error = report["error"]
     kind: type[errors.RocmEnvError] = getattr(errors, error.get("type", ""), default)
-    return kind(error["message"], error.get("remedy", ""))
+    return kind(_LONG_PREFIX.sub("$PREFIX", error["message"]), error.get("remedy", ""))
 
 
 def run_tests(

@@ -25,15 +25,18 @@ def split_list(texts: Iterable[str]) -> list[str]:
 
 
 def read_variant(path: Path) -> Variant:
+    text = read_user_text(path)
     try:
         # Every scalar stays text: a bare 3.10 is a Python version, not the number 3.1.
-        document = yaml.load(read_user_text(path), Loader=yaml.BaseLoader)
+        document = yaml.load(text, Loader=yaml.BaseLoader)
     except yaml.YAMLError as error:
         raise InputError(f"{path} is not valid YAML: {error}") from None
     if not isinstance(document, dict):
         raise InputError(f"{path} holds no variant keys.", 'Write lines such as `python: ["3.12"]`.')
     variant = {}
     for key, value in document.items():
+        if len(re.findall(rf"(?m)^{re.escape(key)}\s*:", text)) > 1:
+            raise InputError(f"{path} sets {key} twice.", "Write one file for each value.")
         values = value if isinstance(value, list) else [value]
         if len(values) != 1 or not isinstance(values[0], str) or not values[0].strip():
             raise InputError(

@@ -1,6 +1,7 @@
 """What is shared between cells, and what must not be."""
 
 import hashlib
+import json
 import os
 import socket
 import subprocess
@@ -119,7 +120,7 @@ def test_no_rpath_into_the_sdk_survives(front, default_sdk):
     assert b"$ORIGIN/kept" in content and b"rocm-env-sdk" not in content
 
 
-def test_machines_share_passes_through_redis_and_survive_its_end(make_front, tmp_path):
+def test_machines_share_passes_through_redis_and_survive_its_end(make_front, template, tmp_path):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
@@ -127,9 +128,13 @@ def test_machines_share_passes_through_redis_and_survive_its_end(make_front, tmp
     env = {**os.environ, "CCACHE_REMOTE_STORAGE": f"redis://127.0.0.1:{port}"}
 
     def compiles_on(machine):
-        front = make_front(machine, cache=str(tmp_path / f"cache-{machine}"), compile_flags=[], header_folders=[],
-                           python_headers="")  # fmt: skip
-        front.write("value.cpp", "int value() { return 1; }\n")
+        cache = tmp_path / f"cache-{machine}"
+        cache.mkdir()
+        (cache / "store").symlink_to(f"{template.cache}/store")
+        moved = json.loads(json.dumps(vars(template)).replace(template.cache, str(cache)))
+        fields = ("cache", "compile_flags", "builtin_folders", "header_folders", "python_headers")
+        front = make_front(machine, **{name: moved[name] for name in fields})
+        front.write("value.cpp", "#include <vector>\nint value() { return 1; }\n")
         front.run("c++", "-c", "value.cpp", env=env)
         assert (front.root / "value.o").stat().st_size
         return len(front.passes())
