@@ -14,6 +14,7 @@ from rocm_env.core.cache import cache_root
 from rocm_env.core.errors import AuditError, BuildError
 from rocm_env.core.files import locked
 from rocm_env.core.job import Job
+from rocm_env.frameworks.build_settings import read_build_settings
 from rocm_env.matrix.cells import Cell, Request
 from rocm_env.matrix.rattler_build import Launcher
 from rocm_env.matrix.steps import build_variables, read_report, run_tests, step_error, write_job
@@ -91,6 +92,9 @@ class Pipeline:
             package, archs=self._cell.target.archs, forbidden_paths=[str(cache_root())],
             torch_version=self._cell.variant["pytorch"], torch_python=self._cell.provision.torch_python,
         )  # fmt: skip
+        if not read_build_settings(self._environment.recipe.folder).device_code:
+            kept = [problem for problem in verdict.problems if problem.kind != "no-device-code"]
+            verdict = replace(verdict, problems=tuple(kept))
         if verdict.problems:
             lines = [f"  {problem.file}: {problem.message}" for problem in verdict.problems]
             raise AuditError("\n".join(["The audit failed:", *lines]), f"The package is kept at {package}")

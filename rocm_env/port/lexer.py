@@ -95,7 +95,7 @@ def after(code: str, position: int) -> str:
 def operand_start(code: str, end: int) -> int:
     """Where the chain of names, calls, subscripts and member accesses that ends at `end` begins."""
     position, depth = end, 0
-    while position > max(0, end - LOOKAHEAD):
+    while position > max(0, end - 300):
         last = code[position - 1]
         if last in ")]":
             depth += 1

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 import posixpath
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
 from rocm_env.core.errors import InputError
 from rocm_env.port.branches import Live
+from rocm_env.port.lexer import WORD
 from rocm_env.port.source import GPU_SUFFIXES, Include, Source
 
 MAX_SOURCE_BYTES = 64 << 20
@@ -96,6 +97,10 @@ class Project:
     def _is_behind_link(self, name: str, wanted: str) -> bool:
         rests = ((link, f"/{wanted}".partition(f"/{link.name}/")[2]) for link in self._linked_folders)
         return any(rest and os.path.realpath(link / rest) == f"{self.root}/{name}" for link, rest in rests)
+
+    @cached_property
+    def word_counts(self) -> Counter[str]:
+        return Counter(word[0] for source in self.sources.values() for word in WORD.finditer(source.code))
 
     def _edges(self, name: str, least: Live) -> Iterator[str]:
         liveness = self.sources[name].under_hip

@@ -10,6 +10,7 @@ from functools import cached_property
 
 from rocm_env.port.branches import Directive, Live, Liveness, read_chains, read_directives
 from rocm_env.port.findings import Finding, Severity
+from rocm_env.port.functions import FunctionBodies
 from rocm_env.port.lexer import WORD, code_only, decode
 from rocm_env.port.platforms import CUDA_MACROS, DEFAULT_POSE, Pose, hip_macros
 
@@ -78,6 +79,10 @@ class Source:
     def is_for_rocm(self, offset: int) -> bool:
         """Whether the code there was written for AMD GPUs alone."""
         return self.is_live(offset) and (self.is_native_hip or self._under_cuda.at(offset) == Live.NO)
+
+    @cached_property
+    def functions(self) -> FunctionBodies:
+        return FunctionBodies(self.code)
 
     @cached_property
     def own_macros(self) -> set[str]:

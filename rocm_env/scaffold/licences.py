@@ -10,7 +10,7 @@ from packaging.licenses import InvalidLicenseExpression, canonicalize_license_ex
 from rocm_env.scaffold.metadata import Metadata, read_loosely
 
 UNKNOWN = "LicenseRef-Unknown"
-_FILE_NAME = re.compile(r"(?:LICEN[CS]E|COPYING|NOTICE)(?:[.-][\w.-]*)?", re.IGNORECASE)
+_FILE_NAME = re.compile(r"(?:LICEN[CS]E|COPYING|NOTICE)(?:[._-][\w.-]*)?", re.IGNORECASE)
 _WORDS_OF_THE_TEXT = (
     ("Apache-2.0", r"Apache License,? Version 2\.0"),
     ("MPL-2.0", r"Mozilla Public License,? Version 2\.0"),

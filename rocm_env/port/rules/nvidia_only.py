@@ -17,7 +17,7 @@ REMEDY = "Add a patch with a portable version, or leave the module out (exclude_
 _ASM = re.compile(r"\w+(?:\s+(?:__)?volatile(?:__)?)?\s*\(")
 _PTX = re.compile(
     r"\w\.(?:[bsuf](?:8|16|32|64)|b?f16x2|bf16|pred|sync|async|global|shared|cta|gl|sys)\b"
-    r"|%(?:laneid|warpid|smid|clock|globaltimer)|\"\s*(?:trap|exit|brkpt);|\bgriddepcontrol\."
+    r"|%(?:laneid|warpid|smid|clock|globaltimer)|\"\s*(?:trap|exit|brkpt);|\bgriddepcontrol\.|\.reg\s"
 )
 _LANE_REGISTER = re.compile(
     r'\s*"\s*mov\.[bsu]32\s+%0\s*,\s*%%?(laneid|lanemask_(?:lt|le|gt|ge|eq))\s*;\s*"\s*:\s*"=r"\s*\((\w+)\)\s*'
@@ -54,8 +54,9 @@ def is_nvidia_library(name: str) -> bool:
 
 def _assembly(source: Source) -> Iterator[tuple[int, int, str]]:
     """The span of each asm statement, and the text between its brackets."""
+    end = 0
     for use in source.find({"asm", "__asm", "__asm__"}):
-        if head := _ASM.match(source.code, use.start(), use.end() + 100):
+        if use.start() >= end and (head := _ASM.match(source.code, use.start(), use.end() + 100)):
             spans = arguments(source.code, head.end() - 1)
             end = spans[-1][1] if spans else head.end() + LOOKAHEAD
             yield use.start(), end + 1, source.text[head.end() : end]
@@ -87,17 +88,26 @@ def blockers(source: Source) -> Iterator[Blocker]:
         )
 
 
+def _is_sure_to_be_compiled(source: Source, project: Project, offset: int) -> bool:
+    """A macro or a helper function does no harm until it is used."""
+    directive = source.directive_at(offset)
+    if source.under_hip.at(offset) != Live.YES or (directive and directive.name == "define"):
+        return False
+    helper = source.functions.helper_at(offset)
+    return helper is None or project.word_counts[helper] > 1
+
+
+def lane_register_reads(source: Source) -> list[int]:
+    return [start for start, _, assembly in _assembly(source) if _LANE_REGISTER.fullmatch(assembly)]
+
+
 def report_hazards(source: Source, project: Project) -> None:
     own_headers = {include.start for include, files in project.included[source.name].items() if files}
     for blocker in blockers(source):
         # The project's own mma.h is not NVIDIA's, and a vendored CUTLASS speaks for itself.
         if blocker.offset in own_headers and "CUTLASS" not in blocker.message:
             continue
-        # A macro does no harm until it is used.
-        directive = source.directive_at(blocker.offset)
-        sure = source.under_hip.at(blocker.offset) == Live.YES and not (
-            directive and directive.name == "define"
-        )
+        sure = _is_sure_to_be_compiled(source, project, blocker.offset)
         source.report(blocker.offset, blocker.kind, "refused" if sure else "look", blocker.message, REMEDY)
     for start, end, assembly in _assembly(source):
         if statement := _portable(assembly):

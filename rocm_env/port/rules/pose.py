@@ -8,7 +8,6 @@ of POSES under which its live code can run.
 from __future__ import annotations
 
 import re
-from bisect import bisect_right
 from collections.abc import Iterator, Sequence, Set
 
 from rocm_env.port.branches import Chain, Live
@@ -54,11 +53,10 @@ def _works(sources: Sequence[Source], pose: Pose) -> bool:
         # Only what some other pose avoids can count against this one.
         if any(live.at(at) != Live.NO and any(o.at(at) == Live.NO for o in others) for at in obstacles):
             return False
-        functions = _FunctionBodies(source.code)
         for chain in chains:
             if live.at(chain.heads[0].start) == Live.NO or _does_work(source, chain, pose):
                 continue
-            is_lost = functions.hold(chain.heads[0].start) and _does_work(source, chain, DEFAULT_POSE)
+            is_lost = source.functions.hold(chain.heads[0].start) and _does_work(source, chain, DEFAULT_POSE)
             if is_lost or _empties_function(source, chain, pose):
                 return False
     return True
@@ -86,23 +84,6 @@ def _empties_function(source: Source, chain: Chain, pose: Pose) -> bool:
         and not _does_work(source, chain, pose)
         and any(_does_work(source, chain, other) for other in POSES if other.arch >= max(pose.arch, 800))
     )
-
-
-class _FunctionBodies:
-    def __init__(self, code: str) -> None:
-        self._offsets, self._inside = [0], [False]
-        nesting = [False]
-        for brace in re.finditer(r"[{}]", code):
-            if brace[0] == "{":
-                head = before(code, brace.start())
-                nesting.append(nesting[-1] or head.endswith((")", "const", "noexcept", "override")))
-            elif len(nesting) > 1:
-                nesting.pop()
-            self._offsets.append(brace.start())
-            self._inside.append(nesting[-1])
-
-    def hold(self, offset: int) -> bool:
-        return self._inside[bisect_right(self._offsets, offset) - 1]
 
 
 def _rewrite(source: Source, pose: Pose, macros: Set[str]) -> None:

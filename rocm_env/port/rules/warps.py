@@ -7,6 +7,7 @@ from collections.abc import Sequence, Set
 
 from rocm_env.port.lexer import after, before, call_arguments, operand_start
 from rocm_env.port.project import Project
+from rocm_env.port.rules.nvidia_only import lane_register_reads
 from rocm_env.port.rules.warp_width import (
     MASKED,
     TORCH_WIDTHS,
@@ -46,7 +47,7 @@ _MIX_REMEDY = 'Test on a 64-lane target. To decide for the project, set warp = "
 def keep_warp_width(project: Project, untouched: Set[str], choice: str) -> None:
     def matters(source: Source) -> bool:
         return source.name not in untouched and bool(
-            source.words & (_ALL | TORCH_WIDTHS) or wave_names(source)
+            source.words & (_ALL | TORCH_WIDTHS) or wave_names(source) or lane_register_reads(source)
         )
 
     groups = [list(filter(matters, group)) for group in project.groups(matters)]
@@ -70,6 +71,9 @@ def _report_mix(group: Sequence[Source], sign: tuple[Source, int] | None) -> Non
             sign[1], "WAVE", "mended", "Code that follows the hardware's wave size is left as it is."
         )
     for source in group:
+        for offset in lane_register_reads(source):
+            message = f"This PTX counts lanes up to 32, in code that follows the wave size{where}."
+            source.report(offset, "WAVE", "look", message, _MIX_REMEDY)
         for use in source.find(MASKED - source.own_macros):
             spans = call_arguments(source.code, use.end())
             mask = source.code[slice(*spans[0])] if spans else ""
@@ -116,6 +120,8 @@ def _replace(source: Source, start: int, end: int, text: str, kind: str = "WAVE"
 def _fix_warp_size(source: Source, has_own_member: bool) -> None:
     """The built-in variable and the device's property become 32. The project's own are only renamed."""
     for use in source.find({"warpSize"}):
+        if after(source.code, use.end()).startswith((".", "->", "(", "[")):
+            continue  # no number
         is_member = before(source.code, use.start()).endswith((".", "->"))
         start = operand_start(source.code, use.end()) if is_member else use.start()
         operand = source.code[start : use.start()]

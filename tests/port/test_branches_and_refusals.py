@@ -1,0 +1,141 @@
+import pytest
+
+from rocm_env.port.conditions import Macros, evaluate
+
+PTX = 'asm volatile("mma.sync.aligned.m16n8k8.f32 {%0};" : "=f"(x));'
+
+
+@pytest.mark.parametrize(
+    ("expression", "truth"),
+    [
+        ("defined(ON) && ON >= 0x320", True),
+        ("defined OFF || OFF > 1", False),
+        ("UNKNOWN || ON", True),
+        ("UNKNOWN && OFF", False),
+        ("UNKNOWN && ON", None),
+        ("!(ON - 2 * 400)", True),
+        ("__has_include(<a/b.h>) && 0", False),
+        ("1 / 0", None),
+        ("(ON", None),
+        ("(" * 5000, None),
+    ],
+)
+def test_conditions(expression, truth):
+    assert evaluate(expression, Macros({"ON": 800}, lambda name: name == "OFF")) is truth
+
+
+def kernel(body):
+    return f"__global__ void k() {{\n{body}\n}}\n"
+
+
+def test_a_guarded_body_stays_and_its_branch_is_named(port):
+    ported = port(kernel("#if __CUDA_ARCH__ < 600\nold();\n#else\nnew_();\n#endif"))
+    assert "#if ROCM_ENV_SM_800 < 600" in ported.text
+    assert ["line 4" in finding.message for finding in ported.findings] == [True]
+
+
+@pytest.mark.parametrize(
+    ("condition", "ported"),
+    [
+        ("__CUDA_ARCH__ >= 800", "ROCM_ENV_SM_700 >= 800"),
+        ("defined(__CUDA_ARCH__)", "defined(__CUDA_ARCH__)"),
+        ("CUDA_VERSION >= 12000", "11070 >= 12000"),
+    ],
+)
+def test_the_portable_branch_is_taken_where_the_other_has_ptx(port, condition, ported):
+    result = port(kernel(f"#if {condition}\n{PTX}\n#else\nportable();\n#endif"))
+    assert f"#if {ported}\n" in result.text
+    assert not result.said("refused")
+
+
+@pytest.mark.parametrize(
+    "otherwise", ["", "#else\n", "#else\nassert(false);\n", "#else\n(void)x; __trap();\n"]
+)
+def test_ptx_with_no_fallback_is_refused_and_not_dropped(port, otherwise):
+    body = f"before();\n#if __CUDA_ARCH__ >= 800\n{PTX}\n{otherwise}#endif"
+    assert port(kernel(body)).said("refused") == [("PTX", "k.cu", 4)]
+
+
+def test_a_kernel_for_newer_gpus_is_not_left_empty(port):
+    assert "ROCM_ENV_SM_900" in port(kernel("#if __CUDA_ARCH__ >= 900\nwork();\n#endif")).text
+
+
+def test_a_function_that_ends_up_empty_needs_a_look(port):
+    assert port(kernel(f"#if __CUDA_ARCH__ >= 900\n{PTX}\n#endif")).said("look") == [("CUARCH", "k.cu", 2)]
+
+
+def test_a_condition_that_thinks_of_rocm_is_the_authors(port):
+    text = f"#if __CUDA_ARCH__ >= 700 && !defined(USE_ROCM)\n{PTX}\n#elif CUDA_VERSION\n#endif"
+    assert port(text).text == text
+
+
+def test_the_toolkit_version_reads_the_same_in_every_place(port):
+    ported = port("#if defined(CUDA_VERSION) && CUDA_VERSION > 9000\nint v = CUDART_VERSION;\n#endif").text
+    assert ported == "#if defined(HIP_VERSION) && 12040 > 9000\nint v = 12040;\n#endif"
+
+
+def test_a_recipe_can_name_the_architecture(port):
+    assert port("#if __CUDA_ARCH__ > 1\n#endif", cuda_arch=600).text.startswith("#if ROCM_ENV_SM_600")
+
+
+@pytest.mark.parametrize(
+    ("code", "kind"),
+    [
+        (PTX, "PTX"),
+        ('asm("{\\n"\n".reg .pred p;\\n"\n"}");', "PTX"),
+        ("#include <mma.h>", "PTX"),
+        ('#include "cutlass/gemm/gemm.h"', "PTX"),
+        ("#include <cuda/pipeline>", "PTX"),
+        ("y = __fadd_rd(a, b);", "NVHDR"),
+    ],
+)
+def test_what_cannot_work_is_refused_at_its_line(port, code, kind):
+    assert port(f"\n\n{code}").said("refused") == [(kind, "k.cu", 3)]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        f"#ifndef USE_ROCM\n{PTX}\n#endif",
+        f"#ifdef __HIP_PLATFORM_AMD__\n#else\n#if ANY\n{PTX}\n#endif\n#endif",
+        f"#if 0\n{PTX}\n#endif",
+        f"// {PTX}",
+        'asm volatile("" ::: "memory");',
+        'asm("v_add_f32 %0, %1, %2" : "=v"(x));',
+        'asm("rdtsc" : "=a"(x));',
+    ],
+)
+def test_only_live_ptx_counts(port, code):
+    assert not port(code).findings
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        f"#ifdef FAST\n{PTX}\n#endif",
+        f"\n#define MMA(x) {PTX}",
+        f"template <class T> __device__ void never_called(T x) {{\n{PTX} }}",
+    ],
+)
+def test_ptx_that_may_not_be_compiled_needs_a_look(port, code):
+    ported = port(code)
+    assert (ported.said("look"), ported.said("refused")) == ([("PTX", "k.cu", 2)], [])
+
+
+def test_ptx_counts_only_in_headers_that_are_included(port):
+    guarded = f"#ifndef G\n#define G\n{PTX}\n#endif"
+    files = {"k.cu": '#include "used.inl"', "used.inl": guarded, "unused.cuh": PTX, "benchmarks/b.cu": PTX}
+    assert port(files).said("refused") == [("PTX", "used.inl", 3)]
+
+
+def test_a_release_without_its_gpu_sources_is_refused(port):
+    files = {"setup.py": 'setup(\n  sources=["csrc/op.cpp", "csrc/op_cuda.cu"])'}
+    assert port(files).said("refused") == [("INCOMPLETE", "setup.py", 2)]
+
+
+@pytest.mark.parametrize(
+    ("code", "kind"),
+    [("__nv_fp8_e4m3 x;", "HALF"), ("f(k, cudaFuncAttributeMaxDynamicSharedMemorySize, 98304);", "NVHDR")],
+)
+def test_what_differs_by_target_needs_a_look(port, code, kind):
+    assert port(code).said("look") == [(kind, "k.cu", 1)]

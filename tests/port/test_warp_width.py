@@ -1,0 +1,106 @@
+import pytest
+
+KERNEL = "__global__ void k() { v = __shfl_down(v, warpSize / 2); }\n"
+LOGICAL = "__global__ void k() { v = rocm_env_shfl_down(v, rocm_env_warpSize / 2); }\n"
+
+
+def for_rocm(text):
+    return f"#ifdef USE_ROCM\n{text}\n#endif\n"
+
+
+@pytest.mark.parametrize(
+    "preamble",
+    [
+        "",
+        for_rocm("#define WARP_SIZE 32"),
+        for_rocm("constexpr int kTile = 64;"),
+        for_rocm("#include <hip/hip_runtime.h>"),
+        "#ifndef USE_ROCM\n#define WARP_SIZE 64\n#endif\n",
+        "#ifdef MY_CHIP\n#define WARP_SIZE 64\n#endif\n",
+        "// USE_ROCM: WARP_SIZE 64\n",
+    ],
+)
+def test_code_written_for_cuda_keeps_32_lanes(port, preamble):
+    assert port(preamble + KERNEL).text == preamble + LOGICAL
+
+
+@pytest.mark.parametrize(
+    "preamble",
+    [
+        for_rocm("#define WARP_SIZE 64"),
+        for_rocm("#define WARP_SIZE warpSize"),
+        for_rocm("constexpr int kWaveSize{64};"),
+        for_rocm("uint64_t votes = __ballot(x);"),
+        "#if !defined(__HIP_PLATFORM_AMD__)\n#else\nint n = __AMDGCN_WAVEFRONT_SIZE;\n#endif\n",
+        "#if defined(PROJECT_USE_HIP)\nstatic const int kWarpSize = 64;\n#endif\n",
+        "#include <hip/hip_runtime.h>\n",
+        "int lanes = C10_WARP_SIZE;\n",
+    ],
+)
+def test_code_written_for_the_hardware_is_left_alone(port, preamble):
+    ported = port(preamble + KERNEL)
+    assert ported.text == preamble + KERNEL
+    assert not ported.said("look")
+
+
+def test_the_choice_follows_includes_and_no_further(port):
+    ported = port(
+        {
+            "wave.h": for_rocm("#define WARP_SIZE 64"),
+            "common.h": "",
+            "wide.cu": '#include "common.h"\n#include "wave.h"\n' + KERNEL,
+            "k.cu": '#include "common.h"\n' + KERNEL,
+        }
+    )
+    assert ported.files["wide.cu"].endswith(KERNEL)
+    assert ported.text.endswith(LOGICAL)
+
+
+def test_a_mix_is_reported_where_the_mask_is(port):
+    ported = port(for_rocm("#define WARP_SIZE 64") + "v = __shfl_xor_sync(0xffffffff, v, 32);")
+    assert ported.said("look") == [("WAVE", "k.cu", 4)]
+
+
+@pytest.mark.parametrize(("warp", "expected"), [("logical", LOGICAL), ("hardware", KERNEL)])
+@pytest.mark.parametrize("preamble", ["", for_rocm("#define WARP_SIZE 64")])
+def test_a_recipe_can_decide(port, warp, expected, preamble):
+    assert port(preamble + KERNEL, warp=warp).text == preamble + expected
+
+
+@pytest.mark.parametrize(
+    ("cuda", "hip"),
+    [
+        ("n = 4 * prop.warpSize;", "n = 4 * ((void)prop.warpSize, 32);"),
+        ("f(at::cuda::get(0)->warpSize, 32);", "f(((void)at::cuda::get(0)->warpSize, 32), 32);"),
+        ("return all[i + 1]\n  .warpSize;", "return ((void)all[i + 1]\n  .warpSize, 32);"),
+        ("n = at::cuda::warp_size() + C10_WARP_SIZE;", "n = 32 + 32;"),
+    ],
+)
+def test_host_code_sizes_its_launches_for_32_lanes_too(port, cuda, hip):
+    assert port({"k.cu": KERNEL, "launch.cpp": cuda}).files["launch.cpp"] == hip
+
+
+def test_host_code_follows_kernels_that_follow_the_hardware(port):
+    files = {"k.cu": for_rocm("#define WARP_SIZE 64") + KERNEL, "launch.cpp": "n = prop.warpSize;"}
+    assert port(files).files == files
+
+
+@pytest.mark.parametrize(
+    ("cuda", "hip"),
+    [
+        ("cub::WarpReduce<pair<int, int>> r;", "hipcub::WarpReduce<pair<int, int>, 32> r;"),
+        ("cub::WarpScan<int, 8> s;", "hipcub::WarpScan<int, 8> s;"),
+        ("cub::WarpLoad<int, 4> l;", "hipcub::WarpLoad<int, 4, hipcub::WARP_LOAD_DIRECT, 32> l;"),
+        ("cub::LaneId()", "rocm_env::laneid()"),
+        ("template <class T> T WarpReduce(T v) { } x = WarpReduce<int>(1);", None),
+        ("template <class T> T WARP_SHFL(T v) { }", None),
+        ('asm("mov.u32 %0, %%laneid;" : "=r"(id));', "id = rocm_env::laneid();"),
+    ],
+)
+def test_libraries_default_to_32_lanes(port, cuda, hip):
+    assert port(cuda).text == (hip or cuda)
+
+
+def test_a_lane_number_from_ptx_is_not_guessed_at_in_code_for_the_hardware(port):
+    ported = port(for_rocm("#define WARP_SIZE 64") + 'asm("mov.u32 %0, %%laneid;" : "=r"(id));')
+    assert ("WAVE", "k.cu", 4) in ported.said("look")
