@@ -25,6 +25,9 @@ COMMANDS = {
     "test": "run a package's GPU tests and record the result",
     "sdk": "show which ROCm SDK is used, and why",
     "targets": "explain GPU target names, or detect this machine's",
+    "doctor": "check the SDK, the GPUs, torch and the installed extensions",
+    "run": "run a command in an environment that builds CUDA sources for HIP",
+    "init": "write a pinned pixi workspace for an extension of your own",
     "cache": "show or prune the cache",
 }
 INTERRUPTED = 130

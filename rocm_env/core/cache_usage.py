@@ -19,7 +19,7 @@ _IN_USE = "locks/in-use"
 PARTS = {
     "builds": "*", "ccache": "?/?", "logs": "*", "pch": "*", "predefined": "*", "recipes": "*", "solved": "*",
     "sources": "*/*", "store": "*", "support": "*", "toolboxes": "*", "simulator": "*",
-    "sdks": "*", "sessions": "*", "ports": "*",
+    "sdks": "*", "sessions": "*", "ports": "*", "environments": "*", "ir": "*", "bytecode": "*",
 }  # fmt: skip
 
 

@@ -11,7 +11,7 @@ from rocm_env.core.errors import InputError, SdkError
 from rocm_env.matrix import variants
 from rocm_env.matrix.cells import Provision, Request
 from rocm_env.matrix.environments import Resolver
-from rocm_env.matrix.sdk_sources import conda_forge_sdk, no_source_serves, therock_sdk
+from rocm_env.matrix.sdk_sources import INSTALLERS, conda_forge_sdk, no_source_serves, therock_sdk
 from rocm_env.matrix.support import fetch_support
 from rocm_env.matrix.variants import Variant
 from rocm_env.sdk import Sdk
@@ -21,8 +21,6 @@ from rocm_env.sdk.stamps import sdk_stamp, stamp
 from rocm_env.sdk.torch import InstalledTorch, loads_gpu_libraries, major_minor
 from rocm_env.sources.downloads import UnavailableError
 from rocm_env.targets import detect_gpus
-
-_INSTALLERS = {"conda-forge": conda_forge_sdk, "therock": therock_sdk}
 
 log = logging.getLogger(__name__)
 
@@ -86,10 +84,10 @@ class _SdkChoice:
 
     def make(self) -> tuple[Variant, Sdk | None]:
         source = self._pair.get("rocm_sdk", "auto") if self._request.sdk == "auto" else self._request.sdk
-        if source in _INSTALLERS:
+        if source in INSTALLERS:
             if self._request.dry_run:
                 return {"sdk_source": "external"}, None
-            sdk: Sdk | None = _INSTALLERS[source](self._rocm, self._request.settings)
+            sdk: Sdk | None = INSTALLERS[source](self._rocm, self._request.settings)
         else:
             sdk = (None if source == "default" else self._on_machine(source)) or self._default_or_stand_in()
         if sdk is None:

@@ -115,3 +115,6 @@ def therock_sdk(rocm: str, settings: Settings) -> Sdk:
         capture([venv / "bin/rocm-sdk", "init"], error=SdkError)
 
     return find_sdk(python=_installed([index, requirement, sys.executable], fill), environ={})
+
+
+INSTALLERS = {"conda-forge": conda_forge_sdk, "therock": therock_sdk}

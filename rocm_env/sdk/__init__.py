@@ -2,5 +2,6 @@
 
 from rocm_env.sdk.description import Sdk
 from rocm_env.sdk.resolve import Resolution, find_sdk, resolve_sdk
+from rocm_env.sdk.variables import sdk_variables
 
-__all__ = ["Resolution", "Sdk", "find_sdk", "resolve_sdk"]
+__all__ = ["Resolution", "Sdk", "find_sdk", "resolve_sdk", "sdk_variables"]

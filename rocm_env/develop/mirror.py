@@ -1,0 +1,134 @@
+"""A ported copy of the files that a compile may read, in the cache. The user's own are never written to."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import re
+import shutil
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from rocm_env.core.digests import value_digest
+from rocm_env.core.files import locked, staged_directory, write_json
+from rocm_env.core.recipe_settings import FILE_NAME
+
+_C_LIKE = re.compile(r"\.(cuh?|hip|c|cc|cpp|cxx|h|hh|hpp|hxx|inl|inc)$", re.IGNORECASE)
+_INCLUDE = re.compile(rb'^[^\w\n]*#[ \t]*include[ \t]*(["<])([^">\n\0]+)', re.MULTILINE)
+_NOT_SOURCES = {"pyvenv.cfg", "conda-meta", "CMakeCache.txt"}  # a folder that holds one of these
+_KEPT_SECONDS = 3600
+_LONG_AGO = (1e9, 1e9)  # ccache stores no result that has read a file of this second
+
+
+@dataclass(frozen=True)
+class Mirror:
+    base: Path  # the user's folder
+    root: Path  # its ported copy
+    names: frozenset[str]
+
+    def copy_of(self, path: str) -> str | None:
+        """None for a path that has no copy."""
+        relative = os.path.relpath(path, self.base)
+        copy = os.path.normpath(self.root / relative)
+        return copy if relative.split(os.sep)[0] != ".." and os.path.exists(copy) else None
+
+    def original_of(self, name: str) -> str:
+        return os.path.realpath(self.base / name)
+
+    def findings(self, source: str) -> list[dict[str, Any]]:
+        """What the porter says about this source and all that it includes."""
+        by_source = json.loads(self.root.with_name("findings.json").read_bytes())
+        return list(by_source.get(os.path.relpath(os.path.realpath(source), self.root), []))
+
+
+def _project_of(source: str) -> Path | None:
+    markers = ("setup.py", "pyproject.toml")
+    return next((up for up in Path(source).parents if any((up / name).is_file() for name in markers)), None)
+
+
+def _project_files(project: Path) -> Iterator[str]:
+    for folder, subfolders, names in os.walk(project):
+        if folder != str(project) and _NOT_SOURCES.intersection(subfolders + names):
+            subfolders.clear()
+            continue
+        subfolders[:] = [name for name in subfolders if not name.startswith(".") and name != "node_modules"]
+        yield from (os.path.join(folder, name) for name in names if _C_LIKE.search(name))
+
+
+def _with_includes(files: Iterable[str], folders: Sequence[str]) -> dict[str, bytes]:
+    """Whatever conditions stand around an include, and whatever the suffix of its file."""
+    contents: dict[str, bytes] = {}
+    pending = list(files)
+    while pending:
+        path = pending.pop()
+        if path not in contents and os.path.isfile(path):
+            contents[path] = Path(path).read_bytes()
+            for quote, name in _INCLUDE.findall(contents[path]):
+                places = [os.path.dirname(path), *folders] if quote == b'"' else folders
+                pending += (os.path.normpath(os.path.join(place, os.fsdecode(name))) for place in places)
+    return contents
+
+
+def mirror_for(sources: Sequence[str], folders: Sequence[str], torch_dir: Path | None, cache: Path) -> Mirror:
+    """`folders` are the user's own include folders; all paths are absolute.
+
+    A project is ported whole, as `rocm-env build` does it, because one file can decide about another.
+    """
+    project = _project_of(sources[0])
+    contents = _with_includes([*sources, *(_project_files(project) if project else ())], folders)
+    base = Path(os.path.commonpath([*map(os.path.dirname, contents), *([project] if project else [])]))
+    named = {os.path.relpath(path, base): data for path, data in sorted(contents.items())}
+    settings = project / FILE_NAME if project and (project / FILE_NAME).is_file() else None
+    checksums = [(name, hashlib.sha256(data).hexdigest()) for name, data in named.items()]
+    place = value_digest(base)
+    key = value_digest(checksums, torch_dir, settings and settings.read_bytes().hex(), _porter_stamp())
+    entry = cache / "ports" / f"{place}-{key}"
+    with locked(cache / "locks" / place):
+        if not entry.exists():
+            with staged_directory(entry) as staged:
+                _write_copies(staged / "tree", base, named)
+                _port(staged / "tree", torch_dir, project)
+            for earlier in entry.parent.glob(f"{place}-*"):
+                if time.time() - earlier.stat().st_mtime > _KEPT_SECONDS:
+                    shutil.rmtree(earlier, ignore_errors=True)
+        os.utime(entry)
+    return Mirror(base, entry / "tree", frozenset(named))
+
+
+def _porter_stamp() -> list[tuple[str, int]]:
+    files = sorted(Path(__file__).parent.parent.glob("port/**/*.*"))
+    return [(path.name, path.stat().st_mtime_ns) for path in files if path.suffix != ".pyc"]
+
+
+def _write_copies(root: Path, base: Path, named: dict[str, bytes]) -> None:
+    first_copy: dict[str, Path] = {}
+    for name, data in named.items():
+        copy = root / name
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        first = first_copy.setdefault(os.path.realpath(base / name), copy)
+        if first == copy:
+            copy.write_bytes(data)
+        else:  # one file under two names must stay one file for `#pragma once`
+            copy.symlink_to(os.path.relpath(first, copy.parent))
+
+
+def _port(root: Path, torch_dir: Path | None, project: Path | None) -> None:
+    # Imported late: most compiles find their mirror made.
+    from rocm_env.frameworks.build_settings import BuildSettings, read_build_settings
+    from rocm_env.port.porter import plan_port
+
+    settings = read_build_settings(project) if project else BuildSettings()
+    port = plan_port(root, torch_dir, settings.port_options())
+    port.write()
+    findings = {
+        name: [each.as_json() for each in port.findings_when_compiling([name]) if each.severity != "mended"]
+        for name in port.project.sources
+        if name.endswith((".cu", ".hip"))
+    }
+    write_json(root.with_name("findings.json"), findings)
+    for name in port.project.files:
+        os.utime(root / name, _LONG_AGO)
