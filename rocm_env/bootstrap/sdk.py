@@ -20,6 +20,10 @@ from rocm_env.core.errors import SdkError
 MULTIARCH = "lib/x86_64-linux-gnu"
 AR_MAGIC = b"!<arch>\n"
 AR_HEADER_SIZE = 60
+# Lines of the CMake files that ask for the run time's own dependencies, or link clang's compiler-rt.
+_ABSENT_FROM_THE_SDK = re.compile(
+    r"(?m)^ *(find_dependency\((amd_comgr|hsa-runtime64)\b|set_property\(TARGET hip::.*CLANGRT_BUILTINS).*\n"
+)
 
 
 def unpack_deb(deb: Path, folder: Path) -> None:
@@ -43,6 +47,7 @@ def _copy_cmake_files(usr: Path, root: Path) -> None:
         text = path.read_text().replace(MULTIARCH, "lib").replace("/../../../../", "/../../../")
         one_level_up = 'get_filename_component(_IMPORT_PREFIX "${_IMPORT_PREFIX}" PATH)\n'
         text = text.replace(one_level_up * 4, one_level_up * 3)
+        text = _ABSENT_FROM_THE_SDK.sub("", text)
         path.write_text(re.sub(r"(/lib/lib[\w-]+\.so\.\d+)[.\d]+", r"\1", text))
     shutil.copytree(usr / "share/cmake", root / "lib/cmake", dirs_exist_ok=True)
 

@@ -1,1 +1,1 @@
-"""The environment of `rocm-env run`, in which a project is ported as it compiles; and `rocm-env doctor`."""
+"""The environment of `rocm-env run`, in which a project is ported as it compiles."""

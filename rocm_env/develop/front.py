@@ -27,6 +27,8 @@ from rocm_env.core.files import write_json
 from rocm_env.develop.mirror import Mirror, mirror_for
 
 _PLACE = re.compile(r"(?m)(?:^(?!In file included from )|(?<=^In file included from ))([^:\n]+)(?=:\d+:)")
+_JOINED = ("-D", "-U", "-I", "-L", "-l")
+_ONE_SIDE = ("--cuda-host-only", "--offload-host-only")  # from CMake's probes; the front runs both sides
 _DEBUG_FLAG = re.compile(r"-g(?!0$|cc)")
 
 
@@ -65,7 +67,8 @@ def _mirrored_arguments(invocation: Invocation, mirror: Mirror) -> list[str]:
         words += ["-x", source.language, mirror.copy_of(source.path) or source.path, "-x", "none"]
     for flag, value in invocation.options:
         copy = mirror.copy_of(value) if flag in (*SEARCH_FLAGS, "-include") else None
-        words += flatten([(flag, copy or value)])
+        if flag not in _ONE_SIDE:
+            words += [flag + (copy or value)] if flag in _JOINED else flatten([(flag, copy or value)])
         if copy and flag != "-include":  # for a file that only a macro names
             words += ["-idirafter", value]
     if any(_DEBUG_FLAG.match(flag) for flag, _ in invocation.options):

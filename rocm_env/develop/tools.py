@@ -37,7 +37,8 @@ def framework_python(named: str) -> Interpreter | None:
     """The named Python; else the user's active one or ours, whichever has torch or tvm-ffi."""
     if named:
         return inspect_python(Path(named))
-    for python in dict.fromkeys([active_python(), None]):
+    is_workspace = Path(sys.prefix, DEFAULT_SDK_FOLDER).is_dir()  # whose own torch is part of its pins
+    for python in dict.fromkeys([None if is_workspace else active_python(), None]):
         interpreter = inspect_python(python)
         if interpreter.find("torch/version.py") or interpreter.find("tvm_ffi"):
             return interpreter

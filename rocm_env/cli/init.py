@@ -1,0 +1,42 @@
+"""`rocm-env init`: a pinned pixi workspace for an extension of your own."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+from rocm_env.cli.output import print_note
+from rocm_env.core.cache import cache_root
+from rocm_env.core.cache_usage import in_use
+from rocm_env.core.settings import load_settings
+from rocm_env.matrix import variants
+from rocm_env.matrix.workspace import write_workspace
+from rocm_env.scaffold.workspace import FOLDER, environment_name
+from rocm_env.targets import choose_targets, parse_targets, require_known
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "folder", nargs="?", default=".", type=Path, metavar="DIR", help="the extension's folder (default: .)"
+    )
+    add(
+        "--gfx", action="append", metavar="A,B", help="targets (default: this machine's, else gfx942,gfx1100)"
+    )
+    add("--python", default=variants.DEFAULT_PYTHON, metavar="X.Y", help="(default: %(default)s)")
+    add("--torch", default=variants.DEFAULT_TORCH, metavar="V", help="(default: %(default)s)")
+    add("--force", action="store_true", help="replace an existing pixi.toml")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    targets = choose_targets(",".join(arguments.gfx) if arguments.gfx else None).targets
+    targets = targets or parse_targets(variants.DEFAULT_TARGETS)
+    require_known(targets, None)
+    variant = variants.torch_variant(arguments.torch) | variants.python_variant(arguments.python)
+    folder = arguments.folder.expanduser().resolve()
+    with in_use(cache_root()):
+        write_workspace(folder, targets, variant, load_settings(), replace=arguments.force)
+    print_note(f"Wrote pixi.toml and {FOLDER}/ in {folder}. Commit both. Then, in that folder:")
+    for name in map(environment_name, targets):
+        print_note(f"  pixi run -e {name} build && pixi run -e {name} test")
+    return 0

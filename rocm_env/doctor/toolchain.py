@@ -1,0 +1,69 @@
+"""Checks the SDK, and that it compiles."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from rocm_env.compiler.toolchain import host_flags
+from rocm_env.core.cache import cache_root
+from rocm_env.core.errors import SdkError
+from rocm_env.core.process import capture
+from rocm_env.doctor.result import Result
+from rocm_env.sdk import Sdk, resolve_sdk
+from rocm_env.sdk.layout import DEFAULT_SDK_FOLDER, describe
+from rocm_env.sdk.pythons import Interpreter
+from rocm_env.targets import Gpu
+
+TRIAL_SECONDS = 120
+_TRIAL = """#include <hip/hip_runtime.h>
+#include <vector>
+__global__ void trial(float* values) { values[threadIdx.x] = sinf(values[0]); }
+"""
+
+
+def _fetched_default_sdk() -> Sdk | None:
+    roots = (marker.parent / DEFAULT_SDK_FOLDER for marker in cache_root().glob("toolboxes/*/.complete"))
+    return next((describe(root) for root in roots if root.is_dir()), None)
+
+
+def check_sdk(
+    root: Path | None, python: Interpreter, environ: Mapping[str, str]
+) -> tuple[Sdk | None, Result]:
+    resolution = resolve_sdk(root, python=python.executable, environ=environ)
+    if resolution.decisive is None:
+        remedy = " ".join(resolution.warnings) or "Builds use the default SDK. Name another in ROCM_HOME."
+        return _fetched_default_sdk(), Result("sdk", "warning", "No ROCm SDK is installed.", remedy)
+    try:
+        sdk = resolution.sdk()
+        sdk.require_complete()
+    except SdkError as error:
+        return None, Result("sdk", "failed", error.message, error.remedy)
+    found = f"ROCm {sdk.rocm_version or '(version not stated)'}, HIP {sdk.hip_version}, at {sdk.root}."
+    return sdk, Result("sdk", "warning" if sdk.warnings else "ok", found, " ".join(sdk.warnings))
+
+
+def check_compile(sdk: Sdk | None, gpus: Sequence[Gpu]) -> Result:
+    if sdk is None:
+        return Result("compile", "skipped", "There is no complete SDK to try.")
+    archs = sorted({gpu.effective for gpu in gpus if gpu.visible}) or ["gfx942"]
+    command: list[str | Path] = [sdk.clang, f"--rocm-path={sdk.root}", f"-idirafter{sdk.include_dir}"]
+    command += [f"--rocm-device-lib-path={sdk.bitcode_dir}", *(f"--offload-arch={arch}" for arch in archs)]
+    try:
+        command += host_flags(sdk, sdk.root.parent.parent) if sdk.kind == "default" else []
+        command += ["-O1", "-x", "hip", "-c", "-", "-o", os.devnull]
+        capture(command, error=SdkError, stdin=_TRIAL, timeout=TRIAL_SECONDS)
+    except SdkError as error:
+        lines = error.message.splitlines()
+        cause = next((line for line in lines if "error:" in line), lines[-1])
+        return Result("compile", "failed", f"A trial kernel does not compile: {cause}", _remedy(cause))
+    return Result("compile", "ok", f"{sdk.clang} compiles a kernel for {', '.join(archs)}.")
+
+
+def _remedy(cause: str) -> str:
+    if any(sign in cause for sign in ("'cmath'", "'vector'", "standard C++ header")):
+        return "clang takes the newest GCC's C++ headers: install that GCC's libstdc++ development package."
+    if "gfx" in cause:
+        return "This SDK is older than the GPU. Install a newer ROCm."
+    return "Install the SDK again, or build with --sdk default."

@@ -1,0 +1,67 @@
+"""Writes the text of a pixi workspace for someone's own extension."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+
+from rocm_env.core.settings import FORMAT
+from rocm_env.targets import Target
+
+FOLDER = "rocm-env"
+CHANNEL = f"{FOLDER}/channel"
+ACTIVATION = """# pixi runs this on activation. It sets what torch, tvm-ffi and CMake read.
+eval "$("$CONDA_PREFIX/bin/rocm-env" run --print-env --runner none \\
+  --gfx "GFX" --sdk "${ROCM_ENV_SDK:-default}")"
+"""
+
+PinnedPackage = tuple[str, str, str, str]  # name, version, build, sha256
+
+
+def environment_name(target: Target) -> str:
+    return target.label.replace("_", "-")
+
+
+def _quoted(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _table(name: str, values: Mapping[str, object]) -> str:
+    return "".join(
+        [f"[{name}]\n", *(f"{_quoted(key)} = {_quoted(value)}\n" for key, value in values.items())]
+    )
+
+
+def workspace_files(
+    name: str, targets: Sequence[Target], specs: Iterable[str], pins: Iterable[PinnedPackage]
+) -> dict[str, str]:
+    """By path. Every package is pinned by its checksum, and no address appears."""
+    dependencies = {spec.partition(" ")[0]: spec.partition(" ")[2] or "*" for spec in specs}
+    tasks = {
+        "build": "python -m pip install --editable . --no-build-isolation --no-deps",
+        "test": "rocm-env run -- pytest",
+    }
+    workspace = {"name": name, "channels": [f"./{CHANNEL}", "conda-forge"], "platforms": ["linux-64"]}
+    parts = [
+        "# Written by `rocm-env init`. `pixi run build`, then `pixi run test`; -e chooses another target.\n"
+        + _table("workspace", workspace),
+        _table("system-requirements", {"libc": "2.28"}),
+        _table("dependencies", dependencies),
+        _table("tasks", tasks),
+    ]
+    files = {}
+    for target in targets:
+        script = f"{FOLDER}/activate-{environment_name(target)}.sh"
+        files[script] = ACTIVATION.replace("GFX", target.name)
+        parts.append(_table(f"feature.{environment_name(target)}.activation", {"scripts": [script]}))
+    names = [environment_name(target) for target in targets]
+    parts += [
+        _table("environments", {"default": names[:1], **{each: [each] for each in names}}),
+        _table("tool.rocm-env", {"format": FORMAT, "gfx": [target.name for target in targets]}),
+        "# Every environment's exact packages. `rocm-env init --force` writes them anew.\n[constraints]\n"
+        + "".join(
+            f'"{package}" = {{ version = "=={version}", build = "{build}", sha256 = "{sha256}" }}\n'
+            for package, version, build, sha256 in sorted(pins)
+        ),
+    ]
+    return {**files, "pixi.toml": "\n".join(parts)}
