@@ -74,6 +74,18 @@ class Channel:
             for subdir in SUBDIRS:
                 self._add_to(subdir, [package for package in packages if package.parent.name == subdir])
 
+    def withdraw(self, package: Path) -> None:
+        """Take out a package that went in untested and has now failed. Any other path is left alone."""
+        if package.parent.parent != self.root:
+            return
+        with locked(self.root / ".lock"):
+            entries = self._index(package.parent.name)
+            write_index(
+                package.parent, {name: entry for name, entry in entries.items() if name != package.name}
+            )
+            for path in _with_records(package):
+                path.unlink(missing_ok=True)
+
     def _add_to(self, subdir: str, packages: list[Path]) -> None:
         folder = self.root / subdir
         indexed = self._index(subdir)

@@ -16,6 +16,7 @@ from rocm_env.core.cache_usage import in_use, parse_size, prune
 from rocm_env.core.errors import InputError
 from rocm_env.core.process import pasteable
 from rocm_env.core.settings import load_settings
+from rocm_env.gputest.gate import LEVELS
 from rocm_env.matrix import variants
 from rocm_env.matrix.cells import Cell, Request
 from rocm_env.matrix.execute import execute, mark_cached
@@ -61,6 +62,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="KEY=VALUE",
         help="a variable for the project's build",
     )
+    add("--require", choices=LEVELS, help="refuse packages that did not pass on this runner or a better one")
     add("--plain", action="store_true", help="compile as a stock build does, sharing nothing")
     add("--shard", default="1/1", metavar="I/N", help="build only the I-th of N parts of the matrix")
     add("--dry-run", action="store_true", help="solve and list the cells, and build nothing")
@@ -97,6 +99,9 @@ def _request(arguments: argparse.Namespace) -> Request:
     channel = Path(arguments.channel or settings.channel).expanduser().resolve()
     if channel.exists() and not channel.is_dir():
         raise InputError(f"The channel {channel} is not a folder.", "Name another with --channel.")
+    ranks = {"none": -1, "auto": len(LEVELS)} | {level: rank for rank, level in enumerate(LEVELS)}
+    if arguments.require and ranks[arguments.runner] < ranks[arguments.require]:
+        raise InputError(f"--runner {arguments.runner} cannot satisfy --require {arguments.require}.")
     return Request(
         what=tuple(what),
         targets=tuple(targets),
@@ -105,6 +110,7 @@ def _request(arguments: argparse.Namespace) -> Request:
         channel=channel,
         settings=settings,
         runner=arguments.runner,
+        require=arguments.require,
         plain=arguments.plain,
         build_env=_build_env(arguments.build_env),
         shard=_shard(arguments.shard),

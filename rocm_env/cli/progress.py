@@ -22,6 +22,8 @@ _STYLES = {"built": "green", "cached": "green", "failed": "red", "refused": "red
 def tests_summary(cell: Cell) -> str:
     if not cell.tests:
         return "untested" if cell.package else ""
+    if cell.tests.get("status") == "import only":
+        return "untested: it ships no tests, and was only imported"
     return (
         "{runner}: {passed} passed, {failed} failed, {skipped} skipped; "
         "{kernels_launched} of {kernels_total} kernels launched"

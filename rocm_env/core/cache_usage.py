@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 import shutil
@@ -11,10 +12,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rocm_env.core.errors import InputError
-from rocm_env.core.files import locked
+from rocm_env.core.files import locked, write_json
 
 _UNITS = {"": 0, "K": 10, "M": 20, "G": 30, "T": 40}
 _IN_USE = "locks/in-use"
+# These entries hold tens of thousands of files each and are named by their inputs, so they are measured once.
+_SIZES, _MEASURED_ONCE = "sizes.json", ("builds", "store", "toolboxes")
 # The parts that rocm-env makes, and how deep their entries lie. Nothing else in the folder is touched.
 PARTS = {
     "builds": "*", "ccache": "?/?", "logs": "*", "pch": "*", "predefined": "*", "recipes": "*", "solved": "*",
@@ -49,12 +52,21 @@ def _size(path: str) -> int:
     return status.st_size if status.st_nlink == 1 else 0
 
 
+def _remembered_sizes(cache: Path) -> dict[str, int]:
+    try:
+        return dict(json.loads((cache / _SIZES).read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return {}
+
+
 def entries(cache: Path) -> list[Entry]:
-    found = []
+    found, known = [], _remembered_sizes(cache)
     for part, pattern in PARTS.items():
         for path in (cache / part).glob(pattern):
             try:
-                found.append(Entry(part, path, _size(str(path)), path.lstat().st_mtime))
+                found.append(
+                    Entry(part, path, known.get(str(path)) or _size(str(path)), path.lstat().st_mtime)
+                )
             except FileNotFoundError:
                 continue
     return found
@@ -73,6 +85,8 @@ def prune(cache: Path, limit: int) -> int | None:
         if not held:
             return None
         oldest_first = sorted(entries(cache), key=lambda entry: entry.last_used)
+        sizes = {str(entry.path): entry.size for entry in oldest_first if entry.part in _MEASURED_ONCE}
+        write_json(cache / _SIZES, sizes)
         excess, freed = sum(entry.size for entry in oldest_first) - limit, 0
         for entry in oldest_first:
             if freed >= excess and limit:

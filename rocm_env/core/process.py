@@ -12,12 +12,15 @@ from rocm_env.core.errors import RocmEnvError
 
 Command = Sequence[str | Path]
 
-_CREDENTIALS = re.compile(r"(?<=://)[^/@\s]+(?=@)|(?<=/t/)[\w-]{8,}(?=/)|(?<=[?&]token=)[^&\s]+")
+# user:password@, conda's /t/TOKEN/ straight after the host, and ?token=
+_CREDENTIALS = (r"(://)[^/@\s]+(?=@)", r"(https?://[^/\s]+/t/)[\w-]+(?=/)", r"([?&]token=)[^&\s]+")
 
 
 def without_secrets(text: str) -> str:
     """Mask the passwords and tokens in any address that the text holds."""
-    return _CREDENTIALS.sub("***", text)
+    for pattern in _CREDENTIALS:
+        text = re.sub(pattern, r"\1***", text)
+    return text
 
 
 def pasteable(command: Command) -> str:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import importlib
 import json
 import logging
 import os
@@ -14,6 +13,8 @@ from pathlib import Path
 from rocm_env.core.errors import RocmEnvError
 from rocm_env.core.files import write_json
 from rocm_env.core.job import HANDOVER_FOLDER, Job
+from rocm_env.driver.build_step import run_build_step
+from rocm_env.driver.test_step import run_test_step
 
 
 def _report_error(job: Job, error: RocmEnvError) -> None:
@@ -46,12 +47,10 @@ def main() -> int:
         os.environ["ROCM_ENV_JOBS"] = jobs
     try:
         if arguments.step == "build":
-            from rocm_env.driver.build_step import run_build_step
-
             run_build_step(job, prefix, arguments.project.resolve())
         else:
             _fetch_handover(prefix)
-            importlib.import_module("rocm_env.driver.test_step").run_test_step(job, prefix, Path.cwd())
+            run_test_step(job, prefix, Path.cwd())
     except RocmEnvError as error:
         sys.stderr.write(f"error: {error}\n")
         if job.report:

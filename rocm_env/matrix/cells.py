@@ -26,6 +26,7 @@ class Request:
     channel: Path
     settings: Settings
     runner: str = "auto"
+    require: str | None = None
     plain: bool = False
     build_env: Mapping[str, str] = field(default_factory=dict)
     shard: tuple[int, int] = (1, 1)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import shutil
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -11,25 +12,40 @@ from rocm_env.audit import audit_file
 from rocm_env.channel.index import link_channel
 from rocm_env.channel.local import Channel, read_build_record, write_build_record
 from rocm_env.core.cache import cache_root
-from rocm_env.core.errors import AuditError, BuildError
+from rocm_env.core.errors import AuditError, BuildError, GpuTestError
 from rocm_env.core.files import locked
 from rocm_env.core.job import Job
 from rocm_env.frameworks.build_settings import read_build_settings
+from rocm_env.gputest.gate import LEVELS, require_tested, standing_results
+from rocm_env.gputest.record import UNTESTED, add_result, read_results
 from rocm_env.matrix.cells import Cell, Request
 from rocm_env.matrix.rattler_build import Launcher
 from rocm_env.matrix.steps import build_variables, read_report, run_tests, step_error, write_job
 from rocm_env.matrix.support import selector_packages, support_packages
+from rocm_env.targets import detect_gpus
+
+_gpus = functools.cache(detect_gpus)
 
 
 def take_from_channel(cell: Cell, request: Request) -> bool:
     """Fill the cell in from an up-to-date package. Returns whether that leaves nothing to do."""
     cell.package = Channel(request.channel).find(cell.name, cell.inputs)
     record = cell.package and read_build_record(cell.package)
-    if not record:
+    if not cell.package or not record:
         return False
-    cell.findings, cell.tests = record["findings"], record["tests"]
-    ran = cell.tests["runner"] if cell.tests else "none"
-    return request.runner in ("none", ran) or (request.runner == "auto" and ran != "none")
+    results = [result["tests"] for result in standing_results(read_results(cell.package))]
+    wanted = {"none": LEVELS, "auto": ("hardware",) if _has_gpu_for(cell) else LEVELS}.get(request.runner)
+    fitting = [tests for tests in results if tests["runner"] in (wanted or [request.runner])]
+    cell.findings, cell.tests = record["findings"], fitting[-1] if fitting else None
+    try:
+        require_tested(cell.package, request.require, allow_untested=True)
+    except GpuTestError:
+        return False
+    return bool(fitting) or request.runner == "none"
+
+
+def _has_gpu_for(cell: Cell) -> bool:
+    return any(gpu.visible and gpu.effective in cell.target.members for gpu in _gpus())
 
 
 def _prerequisites(cell: Cell) -> Iterator[Cell]:
@@ -101,8 +117,6 @@ class Pipeline:
         return dict(verdict.as_json())
 
     def _test(self, package: Path) -> None:
-        from rocm_env.gputest.record import add_result
-
         self._enter("testing")
         report, error = run_tests(
             package,
@@ -113,9 +127,12 @@ class Pipeline:
             launcher=self._launcher,
         )
         self._cell.tests = report.get("tests")
+        if self._cell.tests:
+            add_result(package, report)
         if error:
+            if self._cell.tests and self._cell.tests["status"] == "failed":
+                Channel(self._request.channel).withdraw(package)
             raise error
-        add_result(package, report)
 
     def run(self) -> None:
         cell, request = self._cell, self._request
@@ -131,8 +148,11 @@ class Pipeline:
             audit = self._audit(package)
             if request.runner != "none":
                 self._test(package)
+            elif not untested:
+                add_result(package, UNTESTED)
+            require_tested(package, request.require, allow_untested=True)
             fields = {"inputs": cell.inputs, "variant": cell.variant, "findings": cell.findings}
-            write_build_record(package, {**fields, "audit": audit, "tests": cell.tests})
+            write_build_record(package, {**fields, "audit": audit})
             Channel(request.channel).add([*own, package])
             cell.package = request.channel / package.parent.name / package.name
             cell.status = "built"

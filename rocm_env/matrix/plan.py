@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 import itertools
 import tempfile
 from pathlib import Path
@@ -17,11 +16,11 @@ from rocm_env.matrix.environments import Resolver, is_support
 from rocm_env.matrix.provision import provisions
 from rocm_env.matrix.solving import UnsolvableError
 from rocm_env.matrix.variants import Variant, target_variant
+from rocm_env.scaffold.recipe import write_recipe
 from rocm_env.targets import Target
 
 
 def _written_recipe(what: str) -> Path:
-    write_recipe = importlib.import_module("rocm_env.scaffold.recipe").write_recipe
     home = cache_root() / "recipes"
     home.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=home) as scratch:
