@@ -118,7 +118,8 @@ def translate(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
                 if result
                 else f"dropped {shlex.join(given)}"
             )
-    return _honour_undefines(translated) + (_LENIENT + _FORGIVING if "-c" in translated else []), notes
+    compiles = "-c" in translated or any(argument.endswith(".cu") for argument in translated)
+    return _honour_undefines(translated) + (_LENIENT + _FORGIVING if compiles else []), notes
 
 
 def _takes_value(name: str, following: str) -> bool:

@@ -33,7 +33,7 @@ class FunctionBodies:
         return self._opening(offset) is not None
 
     def helper_at(self, offset: int) -> str | None:
-        """The name of the function there, if it is a `__device__` one: those run only when they are called."""
+        """The name of the function there, if it is a `__device__` one: those run only if called."""
         if (opening := self._opening(offset)) is None:
             return None
         head = re.split(r"[;{}]", self._code[max(0, opening - 600) : opening])[-1]

@@ -43,8 +43,9 @@ def find_requirements(project: str, metadata: Metadata, survey: Survey, names: C
     for item in _wanted(
         [*metadata.build_requirements, *tools, *map(requirement_for_module, survey.build_imports)], project
     ):
-        # An exact pin on a build tool is seldom meant, and seldom on the channel.
-        _add(found.host, names.spec(item) or names.spec(Requirement(item.name)))
+        # A ceiling on a build tool is seldom meant, and would clash with the pinned toolchain.
+        floors = ",".join(str(part) for part in item.specifier if part.operator in (">=", ">", "!="))
+        _add(found.host, names.spec(Requirement(item.name + floors)) or names.spec(Requirement(item.name)))
     for item in _wanted(metadata.requirements, project):
         spec = None if item.url else names.spec(item)
         if spec and not names.needs_torch(spec):

@@ -8,9 +8,10 @@ from rocm_env.compiler.nvcc_flags import translate
 @pytest.mark.parametrize(
     ("nvcc", "clang"),
     [
-        ("-gencode arch=compute_80,code=sm_80 -gencode=arch=a,code=b --generate-code=x -arch sm_70 -O3", "-O3"),
+        ("-gencode arch=compute_80,code=sm_80 -gencode=arch=a,code=b --generate-code=x -arch sm_70 -O3",
+         "-O3"),
         ("--offload-arch=native --amdgpu-target=gfx906 -fno-gpu-rdc", "-fno-gpu-rdc"),
-        ("-ccbin /usr/bin/gcc --threads 4 -t 0 -t8 -Xptxas -v --ptxas-options=-v a.cu", "a.cu"),
+        ("-ccbin /usr/bin/gcc --threads 4 -t 0 -t8 -Xptxas -v --ptxas-options=-v a.o", "a.o"),
         ("--expt-relaxed-constexpr --extended-lambda -lineinfo -diag-suppress 177,20012 -G", ""),
         ("-Xcompiler -Wall,-DN=7 -Xcompiler=-fPIC --compiler-options \"'-g'\"", "-Wall -DN=7 -fPIC -g"),
         ("-Xcompiler '-pipe -Wl,-z,now'", "-pipe -Wl,-z,now"),
@@ -22,7 +23,7 @@ from rocm_env.compiler.nvcc_flags import translate
         ("-lcusparse -l cublas -lcudart_static -lcudadevrt -lm", "-lhipsparse -lhipblas -lamdhip64 -lm"),
         ("-U__CUDA_NO_HALF_OPERATORS__ -D__HIP_NO_HALF_OPERATORS__=1 -DUSE_CUDA",
          "-U__HIP_NO_HALF_OPERATORS__ -DUSE_CUDA"),
-        ("-Werror all-warnings -Werror a.cu -Werror=return-type", "a.cu"),
+        ("-Werror all-warnings -Werror a.o -Werror=return-type", "a.o"),
         ("-x cu -isystem=/a --define-macro N=1 -o -G", "-x hip -isystem /a -DN=1 -o -G"),
         ("-I 'a b' -D 'S=\"x y\"' -Xlinker -t", "-I 'a b' '-DS=\"x y\"' -Xlinker -t"),
     ],

@@ -33,12 +33,15 @@ PUNCTUATION = [
 STATEMENTS = [
     "\n#if ", "\n#ifdef ", "\n#ifndef ", "\n#elif ", "\n#else\n", "\n#endif\n", "\n#define ", "\n#error ",
     '\n#include "a.h"\n', "\n#include <cuda.h>\n", "\n#include <cub/cub.cuh>\n", "k<< <1, 2>> >(x);",
-    ' asm("mov.u32 %0, %%laneid;" : "=r"(x));', ' asm("bar.sync 0;");', " float2 operator*(float2 a, float2 b) {",
-    " float atomicMax(float* a, float b) {", " __global__ void k() {", " cub::WarpReduce<int> ", " p.warpSize ",
+    ' asm("mov.u32 %0, %%laneid;" : "=r"(x));', ' asm("bar.sync 0;");',
+    " float2 operator*(float2 a, float2 b) {",
+    " float atomicMax(float* a, float b) {", " __global__ void k() {", " cub::WarpReduce<int> ",
+    " p.warpSize ",
     ' AT_DISPATCH_ALL_TYPES(x.type(), "n", ', " cudaDeviceGetAttribute(&n, cudaDevAttrWarpSize, 0) ",
 ]  # fmt: skip
 WORDS = [
-    "USE_ROCM", "__CUDACC__", "__CUDA_ARCH__", "CUDA_VERSION", "defined", "800", "64", "WARP_SIZE", "warpSize",
+    "USE_ROCM", "__CUDACC__", "__CUDA_ARCH__", "CUDA_VERSION", "defined", "800", "64", "WARP_SIZE",
+    "warpSize",
     "__shfl_sync", "__ballot", "C10_WARP_SIZE", "cudaFree", "cub", "cuda", "std", "thrust", "namespace",
     "operator", "int", "typedef", "asm", "x",
 ]  # fmt: skip

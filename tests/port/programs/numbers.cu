@@ -1,0 +1,54 @@
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+#include <math_constants.h>
+
+#include <array>
+
+#include "check.cuh"
+
+typedef float2 Complex;
+
+// HIP has functions of these signatures that mean something else.
+__device__ Complex operator*(Complex a, Complex b) { return {a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x}; }
+__device__ void operator*=(Complex& a, Complex b) { a = a * b; }
+__device__ float atomicMax(float* address, float value);
+__device__ float atomicMax(float* address, float value) {
+  atomicMax(reinterpret_cast<int*>(address), __float_as_int(value));
+  return 7;
+}
+
+__global__ void own_meanings(int* failed) {
+  Complex z = {1, 2};
+  z *= z;
+  CHECK(z.x == -3 && z.y == 4);
+  __shared__ float largest;
+  largest = 0;
+  CHECK(atomicMax(&largest, 2.f) == 7 && largest == 2);
+}
+
+__global__ void small_atomics(int* failed) {
+  __shared__ __align__(4) __half halves[2];
+  __shared__ nv_bfloat162 pair;
+  if (threadIdx.x == 0) halves[0] = halves[1] = __float2half(0), pair = __float2bfloat162_rn(0);
+  __syncthreads();
+  atomicAdd(&halves[threadIdx.x % 2], __float2half(1 + threadIdx.x % 2));
+  atomicAdd(&pair, __floats2bfloat162_rn(1, -2));
+  __syncthreads();
+  CHECK(__half2float(halves[0]) == 48 && __half2float(halves[1]) == 96);
+  CHECK(__low2float(pair) == 96 && __high2float(pair) == -192);
+}
+
+__global__ void intrinsics(int* failed, int minus_one) {
+  CHECK(max(minus_one, 1u) == 0xffffffffu);
+  CHECK(__dp4a(0x01ff0203, 0x0405fe07, 10) == 10 + 4 - 5 - 4 + 21);
+  CHECK(__vsubss4(0x807f0510, 0x01ff0620) == 0x807ffff0 && __vcmpeq4(0x01020304, 0x01000300) == 0xff00ff00);
+  CHECK(isinf(CUDART_INF_F) && isnan(CUDART_NAN) && CUDART_PI_F == 3.14159274f);
+  CHECK(__ldcg(failed) >= 0);
+  const std::array<int, 2> both = {4, 5};
+  CHECK(both.at(-minus_one) == 5);
+}
+
+int main(int count, char**) {
+  if (min(count + .5f, 2.5f) != 1.5f || max(size_t(count) << 40, size_t(2)) != 1ull << 40) return puts("min, max");
+  return run(own_meanings, 1) | run(small_atomics, 96) | run(intrinsics, 1, -count);
+}

@@ -1,0 +1,121 @@
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from rocm_env.cli.main import main
+from rocm_env.core.digests import tree_digest
+from rocm_env.core.text import read_toml
+from rocm_env.matrix.recipes import Recipe
+from rocm_env.scaffold.recipe import write_recipe
+
+REPOSITORY = Path(__file__).resolve().parents[2]
+VARIANT = {
+    "gfx": "gfx942", "gfx_label": "gfx942", "gfx_isa": "==9.4.2", "python": "3.12", "pytorch": "2.13",
+    "rocm": "7.2",
+}  # fmt: skip
+SETUP = """
+import numpy
+from torch.utils.cpp_extension import CUDAExtension
+open("ran", "w")
+URL = "https://example.invalid/ext"
+needs = ["torch>=2", "opencv-python", "Typing-Extensions>=4", "only-on-pypi==1", "torchish"]
+setup(name="My_Ext", version=version(), url=URL, description={summary!r},
+      install_requires=needs + ["pywin32; sys_platform == 'win32'"])
+"""
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    """A project, and a conda-forge that has five packages."""
+    depends = {
+        "numpy": [],
+        "py-opencv": [],
+        "typing_extensions": [],
+        "einops": [],
+        "torchish": ["pytorch >=2"],
+    }
+    packages = {
+        f"{name}-5-0.tar.bz2": {
+            "name": name,
+            "version": "5",
+            "build": "0",
+            "build_number": 0,
+            "depends": needs,
+        }
+        for name, needs in depends.items()
+    }
+    files = {
+        "forge/noarch/repodata.json": json.dumps({"info": {"subdir": "noarch"}, "packages": packages}),
+        "forge/linux-64/repodata.json": json.dumps({"info": {"subdir": "linux-64"}, "packages": {}}),
+        "ext/setup.py": SETUP.format(summary="An extension"),
+        "ext/my_ext/_version.py": '\ufeff__version__ = "1.2.3+cu128"\r\n',
+        "ext/my_ext/__init__.py": "import numpy",
+        "ext/tests/unit/test_op.py": "import einops, my_ext\ndef test_op(): ...",
+        "ext/examples/test_demo.py": "def test_demo(): ...",
+        "ext/LICENSE.txt": (REPOSITORY / "LICENSE").read_text(),
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    monkeypatch.setenv("ROCM_ENV_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("ROCM_ENV_CONDA_FORGE", str(tmp_path / "forge"))
+    monkeypatch.chdir(tmp_path)
+    return tmp_path / "ext"
+
+
+def test_new_reads_a_project_without_running_it(project, capsys):
+    assert main(["new", "ext", "--json"]) == 0
+    findings = json.loads(capsys.readouterr().out)["findings"]
+    folder = project.parent / "recipes/my-ext"
+    recipe = Recipe.load(folder, VARIANT)
+    assert (recipe.name, recipe.version, recipe.rendered["about"]["license"]) == ("my-ext", "1.2.3", "MIT")
+    assert (folder / recipe.rendered["source"][0]["path"]).resolve() == project
+    assert {"numpy", "rocm-env-torch ==2.13"} <= set(recipe.specs("host"))
+    assert recipe.specs("run")[:4] == ["python", "py-opencv", "typing_extensions >=4", "numpy"]
+    assert {"einops", "torchish"} <= set(recipe.specs("test"))
+    assert read_toml(folder / "rocm-env.toml")["test"]["paths"] == ["project/tests"]
+    assert [finding["message"].split()[0] for finding in findings] == ["only-on-pypi==1", "torchish"]
+    assert not list(project.parent.rglob("ran"))
+
+
+def test_new_overwrites_nothing(project, capsys):
+    assert [main(["new", "ext"]), main(["new", "ext"])] == [0, 2]
+    assert "is there already" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "summary", ['${{ env.get("HOME") }}', "a: [b] # c", "yes", "1.10", "{% raw", 'ü "$(x)" \\n']
+)
+def test_a_projects_text_stays_text(project, tmp_path, summary):
+    (project / "setup.py").write_text(SETUP.format(summary=summary))
+    recipe = Recipe.load(write_recipe("ext", tmp_path / "recipe"), VARIANT)
+    assert recipe.rendered["about"]["summary"] == summary
+
+
+def test_the_same_source_gives_the_same_recipe_and_an_edit_another(project, tmp_path):
+    first, second = (tree_digest(write_recipe("ext", tmp_path / name)) for name in "ab")
+    (project / "k.cu").write_text("")
+    assert first == second != tree_digest(write_recipe("ext", tmp_path / "c"))
+
+
+def test_a_cmake_project_without_torch_needs_none(project, tmp_path):
+    (project / "setup.py").unlink()
+    (project / "CMakeLists.txt").write_text("project(ext CUDA)")
+    (project / "pyproject.toml").write_text(
+        '[build-system]\nbuild-backend = "scikit_build_core.build"\n[project]\nname = "ext"\nversion = "2"\n'
+    )
+    recipe = Recipe.load(write_recipe("ext", tmp_path / "recipe"), VARIANT)
+    assert not [spec for spec in recipe.specs("host", "run", "test") if "torch" in spec]
+
+
+@pytest.mark.slow
+def test_recipes_pass_conda_smithys_lint(tmp_path):
+    assert (
+        main(["new", str(REPOSITORY / "tests/cases/warp-lanes"), "--output", str(tmp_path / "recipe")]) == 0
+    )
+    bundled = [path.parent for path in REPOSITORY.glob("recipes/*/rocm-env.toml")]
+    command = ["./pixiw", "run", "-e", "smithy", "conda", "smithy", "lint", tmp_path / "recipe", *bundled]
+    done = subprocess.run(command, cwd=REPOSITORY, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
