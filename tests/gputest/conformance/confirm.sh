@@ -8,7 +8,7 @@ for source in *.cu; do
     name=${source%.cu}
     nvcc -std=c++17 -O3 -arch=native -w "$source" -o "$scratch/$name"
     {
-        echo "# $(nvidia-smi --query-gpu=name --format=csv,noheader | head -1), nvcc $(nvcc --version | grep -o 'V[0-9.]*')"
+        echo "# $(nvidia-smi --query-gpu=name --format=csv,noheader | head -1), nvcc $(nvcc --version | grep -o 'V[0-9][0-9.]*')"
         "$scratch/$name"
     } >"$out/$name.txt"
 done
