@@ -81,6 +81,10 @@ def run_suite(
                 journal.add(Outcome("pytest", "failed", f"Outside any test, pytest {ending}."))
             break
         known = len(journal.read().outcomes)
-    for test in journal.read().remaining:
-        journal.add(Outcome(test, "failed", "The run stopped before this test."))
+    progress = journal.read()
+    failed_already = any(outcome.result == "failed" for outcome in progress.outcomes.values())
+    for test in progress.remaining:
+        journal.add(
+            Outcome(test, "skipped" if failed_already else "failed", "The run stopped before this test.")
+        )
     return journal.read()

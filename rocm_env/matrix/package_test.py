@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import json
 import tempfile
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import yaml
@@ -12,31 +14,51 @@ from rocm_env.channel.index import link_channel, read_index
 from rocm_env.channel.metadata import read_info
 from rocm_env.core.cache import cache_root
 from rocm_env.core.cache_usage import in_use
-from rocm_env.core.errors import InputError
+from rocm_env.core.errors import InputError, SdkError
 from rocm_env.core.job import Job
 from rocm_env.core.settings import load_settings
+from rocm_env.matrix.cells import Provision, Request
 from rocm_env.matrix.environments import Resolver
+from rocm_env.matrix.provision import provisions
 from rocm_env.matrix.rattler_build import Launcher
 from rocm_env.matrix.recipes import spec_name
 from rocm_env.matrix.steps import Report, run_tests
 from rocm_env.matrix.support import selector_packages, support_packages
-from rocm_env.matrix.variants import Variant, python_variant, torch_variant
+from rocm_env.matrix.variants import Variant, target_variant
 from rocm_env.targets import parse_targets
 
 
-def _requirements(package: Path) -> tuple[Variant, list[str]]:
-    """The variant that the package was built for, and all that it and its tests need."""
-    info = read_info(package, "index.json", "hash_input.json", "tests/tests.yaml")
-    built_for = json.loads(info.get("hash_input.json", b"{}"))
-    if not {"gfx", "python", "pytorch", "rocm"} <= built_for.keys() or "tests/tests.yaml" not in info:
-        raise InputError(f"{package} has no GPU tests of rocm-env's.", "`rocm-env audit` checks any package.")
-    variant = torch_variant(f"{built_for['pytorch']}-rocm{built_for['rocm']}") | python_variant(
-        built_for["python"]
-    )
+def built_for(package: Path) -> Variant | None:
+    """The variant of an extension's package. None for any other package, such as the SDK's."""
+    info = read_info(package, "hash_input.json", "tests/tests.yaml")
+    variant: Variant = json.loads(info.get("hash_input.json", b"{}"))
+    return variant if "gfx" in variant and b"rocm-env-step" in info.get("tests/tests.yaml", b"") else None
+
+
+def _requirements(package: Path) -> list[str]:
+    """All that the package and its tests need."""
+    info = read_info(package, "index.json", "tests/tests.yaml")
     specs: list[str] = json.loads(info["index.json"])["depends"]
     for test in yaml.safe_load(info["tests/tests.yaml"]):
         specs += test.get("requirements", {}).get("run", [])
-    return variant | {"gfx": built_for["gfx"]}, specs
+    return specs
+
+
+def _provision(request: Request, resolver: Resolver, variant: Variant) -> Provision:
+    """The package's own Python and torch, from this machine if it has them."""
+    request = replace(request, pythons=(variant["python"],) if "python" in variant else ())
+    if "pytorch" in variant:
+        pair = f"{variant['pytorch']}-rocm{variant['rocm']}"
+        with suppress(InputError):  # no variant file has this pair, so the SDK says which ROCm it is
+            return provisions(replace(request, torches=(pair,)), resolver)[0]
+        request = replace(request, torches=(variant["pytorch"],))
+    provision = provisions(request, resolver)[0]
+    if "rocm" in variant and provision.variant["rocm"] != variant["rocm"]:
+        raise SdkError(
+            f"The package is for ROCm {variant['rocm']}, and the SDK here is {provision.variant['rocm']}.",
+            "Name a fitting one with --sdk, or a ROCm torch with --torch-from.",
+        )
+    return provision
 
 
 def _siblings(package: Path, specs: list[str]) -> list[Path]:
@@ -53,22 +75,35 @@ def _siblings(package: Path, specs: list[str]) -> list[Path]:
     return found
 
 
-def test_package(package: Path, runner: str) -> Report:
+def test_package(package: Path, runner: str, sdk: str = "", torch_from: str = "") -> Report:
     """The test step's report. If the tests did not pass it has an `error`; `log` is always there."""
     package, settings, launcher = package.resolve(), load_settings(), Launcher()
-    variant, specs = _requirements(package)
+    if (variant := built_for(package)) is None:
+        raise InputError(f"{package} has no GPU tests of rocm-env's.", "`rocm-env audit` checks any package.")
+    (target,), specs = parse_targets(variant["gfx"]), _requirements(package)
+    python = torch_from or settings.torch_from
+    request = Request(
+        what=(), targets=(target,), pythons=(), torches=(), channel=package.parent.parent, settings=settings,
+        runner=runner, sdk=sdk or settings.sdk, torch_from=Path(python) if python else None,
+    )  # fmt: skip
     siblings = _siblings(package, specs)
     beside = {path.name.rsplit("-", 2)[0] for path in siblings}
     log = cache_root() / "logs" / f"{package.stem}-test.log"
     with in_use(cache_root()), tempfile.TemporaryDirectory(dir=cache_root()) as scratch:
         log.unlink(missing_ok=True)
         foreign = [spec for spec in specs if spec_name(spec) not in beside]
-        solution, supports = Resolver(settings, tested=True).toolchain(foreign, variant)
+        resolver = Resolver(settings, tested=True)
+        provision = _provision(request, resolver, variant)
+        solution, supports = resolver.toolchain(foreign, provision.variant | target_variant(target))
+        job = Job(
+            cache=str(cache_root()), runner=runner, sdk_root=str(provision.sdk_root or ""),
+            torch_python=str(provision.torch_python or ""),
+        )  # fmt: skip
         own = [path for support in supports for path in support_packages(support, settings, launcher)]
-        own += selector_packages(parse_targets(variant["gfx"])[0], solution.channel, launcher)
+        own += selector_packages(target, solution.channel, launcher)
         link_channel(Path(scratch, "inputs"), [*own, *siblings])
         report, error = run_tests(
-            package, Job(cache=str(cache_root()), runner=runner), log=log, launcher=launcher,
+            package, job, log=log, launcher=launcher,
             channels=[Path(scratch, "inputs"), solution.channel], folder=Path(scratch),
         )  # fmt: skip
     failure = {"error": {"message": error.message, "remedy": error.remedy}} if error else {}

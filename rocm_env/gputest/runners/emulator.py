@@ -64,7 +64,7 @@ class Emulator(Runner):
     @contextmanager
     def device(self, arch: str) -> Iterator[Device]:
         with tempfile.TemporaryDirectory(prefix="rocjitsu-") as private:
-            environment = self._environment | {"ROCJITSU_RUNTIME_DIR": private}
+            environment = self._environment | {"ROCJITSU_RUNTIME_DIR": private, "ROCM_ENV_IMPORT_CHECK": "0"}
             for name in (
                 "HSA_OVERRIDE_GFX_VERSION",
                 "ROCR_VISIBLE_DEVICES",

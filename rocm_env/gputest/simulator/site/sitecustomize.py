@@ -12,7 +12,8 @@ if _last_site := os.environ.get("ROCM_ENV_LAST_SITE"):
     sys.path.append(_last_site)
 
 # This module hides the installation's own, which must run too.
-_others = [path for path in sys.path if os.path.realpath(path) != os.path.dirname(os.path.realpath(__file__))]
-_spec = importlib.machinery.PathFinder.find_spec("sitecustomize", _others)
+_here = os.path.dirname(os.path.realpath(__file__))
+sys.path[:] = [path for path in sys.path if os.path.realpath(path) != _here]
+_spec = importlib.machinery.PathFinder.find_spec("sitecustomize")
 if _spec and _spec.loader:
     _spec.loader.exec_module(importlib.util.module_from_spec(_spec))
