@@ -9,6 +9,7 @@ import signal
 from collections.abc import Sequence
 from pathlib import Path
 
+from rocm_env.cli.build_cuda import build_for_cuda, is_for_cuda
 from rocm_env.cli.output import print_json, print_note
 from rocm_env.cli.progress import progress
 from rocm_env.core.cache import cache_root
@@ -52,6 +53,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--torch-from", metavar="PYTHON",
         help="build for this Python's ROCm torch (default: the active environment's)")  # fmt: skip
     add("--sdk", metavar="SDK", help="auto, default, conda-forge, therock or an SDK's folder")
+    add("--backend", metavar="B", help="auto, hip, or cuda to build a folder as it is, with nvcc")
     add("--channel", metavar="DIR", help="where the packages go (default: ./channel)")
     add("--runner", default="auto", choices=["auto", "hardware", "emulator", "simulator", "none"],
         help="what runs the GPU tests (default: the first that can)")  # fmt: skip
@@ -149,6 +151,8 @@ def _print_install_lines(cells: Sequence[Cell], channel: Path) -> None:
 def run(arguments: argparse.Namespace) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     request = _request(arguments)
+    if is_for_cuda(arguments, request):
+        return build_for_cuda(request, as_json=arguments.json)
     cache_limit = parse_size(request.settings.cache_limit)
     with in_use(cache_root()):
         cells = plan(request)

@@ -54,6 +54,10 @@ def _make_home(folder: Path, tools: Tools, archs: Sequence[str]) -> Session:
     ask = "import sysconfig; print(sysconfig.get_path('include'))"
     python_headers = Path(capture([tools.python.executable, "-I", "-B", "-c", ask]).strip())
     (folder / "no-sources").mkdir(parents=True)
+    # TheRock's core wheel has the run time under its soname alone, which -lamdhip64 does not find.
+    (folder / "linkable").mkdir()
+    if sdk.hip_library and sdk.hip_library.name != "libamdhip64.so":
+        (folder / "linkable/libamdhip64.so").symlink_to(sdk.hip_library)
     session = open_session(
         folder,
         source_root=folder / "no-sources",
@@ -64,7 +68,7 @@ def _make_home(folder: Path, tools: Tools, archs: Sequence[str]) -> Session:
         headers=Headers(
             layout.include_dirs if layout else (), python_headers, layout.device_python if layout else None
         ),
-        library_dirs=layout.library_dirs if layout else (),
+        library_dirs=[*(layout.library_dirs if layout else ()), folder / "linkable"],
     )
     if sdk.kind != "default" and not tools.torch:
         # With no torch to bring the run time, a program finds the SDK's by its RPATH, as in a stock build.
