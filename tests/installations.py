@@ -1,0 +1,144 @@
+"""Real files in other people's layouts: TheRock's wheels on an index, and a venv with a ROCm torch."""
+
+import asyncio
+import json
+import os
+import re
+import shutil
+import tarfile
+import zipfile
+from unittest import mock
+
+from rattler import install, solve
+from sdk_layouts import WHEEL_ROCM, Parts, copy_tree, lay_out, lay_out_core, lay_out_devel, make_venv, write
+
+from rocm_env.audit.elf import Elf
+from rocm_env.bootstrap.stubs import write_stub
+from rocm_env.channel.index import entry_of, write_index
+from rocm_env.core.cache import cache_root
+from rocm_env.core.settings import load_settings
+from rocm_env.gputest.simulator.environment import simulator_environment
+from rocm_env.matrix.sdk_sources import CONDA_FORGE_PACKAGES
+from rocm_env.matrix.solving import virtual_packages
+from rocm_env.sources.registries import conda_forge
+
+ROCM_SDK_COMMAND = """
+import pathlib, tarfile
+
+def main():
+    site = pathlib.Path(__file__).parent.parent
+    with tarfile.open(site / "rocm_sdk_devel/_devel.tar") as tar:
+        tar.extractall(site, filter="data")
+    (site / "rocm_sdk_devel/_devel.tar").unlink()
+"""
+META_REQUIREMENTS = """Provides-Extra: libraries
+Provides-Extra: devel
+Requires-Dist: rocm-sdk-core
+Requires-Dist: rocm-sdk-devel; extra == "devel"
+"""
+
+
+def _pack(folder, name, index, metadata="", entry_points=""):
+    stem = f"{name.replace('-', '_')}-{WHEEL_ROCM}"
+    info = folder / f"{stem}.dist-info"
+    write(info / "METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: {WHEEL_ROCM}\n{metadata}")
+    write(info / "WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
+    write(info / "entry_points.txt", entry_points)
+    write(info / "RECORD", "")
+    write(index / name / "index.html", f'<a href="{stem}-py3-none-any.whl">wheel</a>')
+    with zipfile.ZipFile(index / name / f"{stem}-py3-none-any.whl", "w", strict_timestamps=False) as wheel:
+        for path in (path for path in folder.rglob("*") if path.is_file()):
+            wheel.write(path, path.relative_to(folder))
+    shutil.rmtree(folder)
+
+
+def make_index(folder, parts):
+    """A package index in a folder, with the three distributions that AMD's has for a build."""
+    index, site = folder / "index", folder / "site"
+    lay_out_core(site, parts)
+    _pack(site, "rocm-sdk-core", index)
+    lay_out_devel(site, parts, "not initialised")
+    _pack(site, "rocm-sdk-devel", index)
+    write(site / "rocm_sdk/__init__.py", ROCM_SDK_COMMAND)
+    _pack(site, "rocm", index, META_REQUIREMENTS, "[console_scripts]\nrocm-sdk = rocm_sdk:main\n")
+    return index
+
+
+def make_conda_channel(folder, parts):
+    """A channel with packages of conda-forge's ROCm names. One of them holds all the files."""
+    (folder / "channel/linux-64").mkdir(parents=True)
+    for name in ("rocm-core", *CONDA_FORGE_PACKAGES):
+        content = folder / "contents" / name
+        if name == "hip-devel":
+            lay_out(content, parts, rocm="", hip="7.2.53211", bitcode="lib/amdgcn/bitcode", llvm=".")
+        files = [str(path.relative_to(content)) for path in content.rglob("*") if path.is_file()]
+        index = {"name": name, "version": "7.2.4", "build": "0", "build_number": 0, "subdir": "linux-64"}
+        write(content / "info/index.json", json.dumps(index))
+        write(content / "info/files", "".join(f"{file}\n" for file in files))
+        with tarfile.open(
+            folder / f"channel/linux-64/{name}-7.2.4-0.tar.bz2", "w:bz2", compresslevel=1
+        ) as tar:
+            for path in content.iterdir():
+                tar.add(path, path.name)
+    for subdir in (folder / "channel/linux-64", folder / "channel/noarch"):
+        write_index(subdir, {path.name: entry_of(path) for path in subdir.glob("*.tar.bz2")})
+    return folder / "channel"
+
+
+def with_clang(major, parts, folder):
+    """The same parts around another clang. conda-forge's lld and LLVM tools stay."""
+    prefix = folder / f"clang-{major}"
+    records = asyncio.run(
+        solve([conda_forge(load_settings())], [f"clang-{major}"], virtual_packages=virtual_packages())
+    )
+    asyncio.run(install(records, prefix, show_progress=False))
+    (folder / "programs").mkdir()
+    for program in parts.programs.iterdir():
+        is_clang = re.fullmatch(r"(amd)?clang(\+\+)?", program.name)
+        (folder / "programs" / program.name).symlink_to(
+            prefix / f"bin/clang-{major}" if is_clang else program
+        )
+    for name in ("ld.lld", "lld", "clang-offload-bundler"):
+        (prefix / "bin" / name).symlink_to(parts.programs / name)
+    return Parts(parts.include, parts.libraries, parts.bitcode, folder / "programs")
+
+
+def make_rocm_torch(folder, toolbox, sdk, *, version="2.13.0+rocm7.2", rocm="7.2.4", hip="7.2.53211"):
+    """CPU torch, laid out as a ROCm wheel. Its ROCm libraries have the simulator's symbols, and no code."""
+    site = make_venv(toolbox / "bin/python", folder)
+    for package in next(toolbox.glob("lib/python3.??/site-packages")).iterdir():
+        if package.name != "torch":
+            (site / package.name).symlink_to(package)
+            continue
+        copy_tree(
+            package,
+            site / "torch",
+            ignore=shutil.ignore_patterns("include", "bin", "version.py", "libshm*"),
+            symlinks=False,
+        )
+        write(
+            site / "torch/version.py",
+            (package / "version.py").read_text()
+            + f"__version__ = {version!r}\nhip = {hip!r}\nrocm = {rocm!r}\n",
+        )
+    torch = site / "torch"
+    for name in ("bin", "lib/libshm.so", "torch_version.py"):
+        if not (torch / name).exists():
+            (torch / name).symlink_to(next(toolbox.glob("lib/python3.??/site-packages")) / "torch" / name)
+    copy_tree(toolbox / "lib/rocm-env-torch/include", torch / "include")
+    shutil.copy(sdk.hip_library, torch / "lib/libamdhip64.so")
+    simulated = simulator_environment(
+        sdk, toolbox, cache_root(), "gfx942", [], python=toolbox / "bin/python", environ={}
+    )
+    with open(f"{simulated['LD_LIBRARY_PATH'].split(':')[0]}/libtorch_hip.so", "rb") as library:
+        exports = sorted(
+            name for name in Elf(library.read()).linkage().exports if re.search("4cuda|CUDA", name)
+        )
+    with mock.patch.dict(os.environ, PATH=str(sdk.clang.parent)):
+        write_stub(
+            torch / "lib/libc10_hip.so",
+            "libc10_hip.so",
+            {"": [name for name in exports if "N3c10" in name[:8]]},
+        )
+        write_stub(torch / "lib/libtorch_hip.so", "libtorch_hip.so", {"": exports})
+    return folder / "bin/python"

@@ -1,0 +1,118 @@
+"""Real extensions, compiled and tested through each layout of SDK and torch."""
+
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from commands import CASES, PROJECTS, rocm_env, snapshot
+from installations import make_conda_channel, make_index, make_rocm_torch, with_clang
+from sdk_layouts import lay_out, lay_out_devel, make_venv, real_parts
+
+from rocm_env.audit import audit_file
+from rocm_env.core.settings import Settings
+from rocm_env.matrix.sdk_sources import conda_forge_sdk
+
+# The first needs no torch and builds in seconds. The second precompiles torch's headers for each SDK.
+DOUBLER, TORCH_EXTENSION = PROJECTS / "doubler", CASES / "warp-lanes"
+slow = pytest.mark.slow
+
+
+@pytest.fixture(scope="module")
+def index(tmp_path_factory, default_sdk):
+    return make_index(tmp_path_factory.mktemp("therock"), real_parts(default_sdk))
+
+
+def build(folder, what, *options, env=None, status=0):
+    arguments = ["build", what, "--gfx", "gfx942", "--runner", "simulator", "--json", *options]
+    done = rocm_env(*arguments, cwd=folder, env=env, status=status)
+    if status:
+        return done.stderr
+    (cell,) = json.loads(done.stdout)["cells"]
+    assert cell["tests"]["passed"] and cell["tests"]["kernel_launches"] and not cell["tests"]["skipped"]
+    return cell
+
+
+def install_wheels(venv, index, requirement):
+    site = make_venv(sys.executable, venv)
+    pip = [sys.executable, "-m", "pip", "--isolated", "--python", venv / "bin/python", "install", "-q"]
+    subprocess.run([*pip, "--index-url", index.as_uri(), requirement], check=True)
+    return site
+
+
+@pytest.mark.parametrize(
+    "what", [DOUBLER, pytest.param(TORCH_EXTENSION, marks=slow)], ids=lambda path: path.name
+)
+def test_opt_rocm(tmp_path, default_sdk, what):
+    root = lay_out(tmp_path / "opt/rocm", real_parts(default_sdk), rocm="7.1.1", hip=default_sdk.hip_version)
+    before = snapshot(root)
+    cell = build(tmp_path, what, env={"ROCM_ENV_SYSTEM_ROOT": str(tmp_path)})
+    assert (cell["sdk"], cell["rocm"]) == (str(root), "7.1") and "-rocm71_" in Path(cell["package"]).name
+    assert snapshot(root) == before
+
+
+@slow
+@pytest.mark.parametrize("what", [DOUBLER, TORCH_EXTENSION], ids=lambda path: path.name)
+def test_therock_wheels_from_an_index(tmp_path, index, what):
+    cell = build(tmp_path, what, "--sdk", "therock", env={"ROCM_ENV_ROCM_INDEX": str(index)})
+    assert cell["sdk"].endswith("/_rocm_sdk_devel") and cell["rocm"] == "10.2"
+
+
+@slow
+def test_conda_packages(tmp_path, default_sdk):
+    channel = make_conda_channel(tmp_path, real_parts(default_sdk))
+    sdk = conda_forge_sdk("7.2", Settings(conda_forge=str(channel)))
+    assert build(tmp_path, DOUBLER, "--sdk", sdk.root)["sdk"] == str(sdk.root)
+
+
+@slow
+@pytest.mark.parametrize("state", ["absent", "not initialised", "interrupted"])
+def test_core_wheel_serves_plain_hip_and_stops_a_torch_build(tmp_path, index, default_sdk, toolbox, state):
+    site = install_wheels(tmp_path / "venv", index, "rocm" if state == "absent" else "rocm[devel]")
+    if state == "interrupted":
+        lay_out_devel(site, real_parts(default_sdk), state)
+    active, before = {"VIRTUAL_ENV": str(tmp_path / "venv")}, snapshot(site)
+    said = build(tmp_path, TORCH_EXTENSION, env=active, status=3)
+    assert "hipblas/hipblas.h" in said and said.count("rocm-sdk init") == 1
+
+    project = shutil.copytree(DOUBLER / "project", tmp_path / "project")
+    script = "nvcc -shared -Xcompiler -fPIC kernels.cu -o doubler/kernels.so && "
+    script += "python -c 'import doubler; print(doubler.double([21])[0])'"
+    options = ["--torch-from", tmp_path / "venv", "--runner", "simulator"]
+    done = rocm_env("run", *options, "--", "sh", "-c", f"echo $ROCM_ENV_SDK_ROOT; {script}", cwd=project)
+    assert done.stdout.splitlines() == [str(site / "_rocm_sdk_core"), "42"]
+    assert snapshot(site) == before
+
+
+@slow
+@pytest.mark.parametrize("what", [DOUBLER, TORCH_EXTENSION], ids=lambda path: path.name)
+def test_another_clang_major(tmp_path, default_sdk, what):
+    root = lay_out(
+        tmp_path / "rocm", with_clang(23, real_parts(default_sdk), tmp_path), rocm="10.2.0", hip="7.17.0"
+    )
+    cell = build(tmp_path, what, "--sdk", root)
+    assert audit_file(cell["package"], forbidden_paths=["clang version 23"]).problems
+
+
+@slow
+@pytest.mark.parametrize("how", ["named", "active"])
+def test_outside_venv_with_a_rocm_torch(tmp_path, toolbox, default_sdk, how):
+    """A nightly with TheRock's wheels beside it, and a release that brings no SDK."""
+    venv = tmp_path / "my venv"
+    if how == "named":
+        python = make_rocm_torch(
+            venv, toolbox, default_sdk, version="2.15.0.dev1+rocm10.2", rocm="10.2.0", hip="7.17.0"
+        )
+        lay_out_devel(next(venv.glob("lib/*/site-packages")), real_parts(default_sdk), "ready")
+    else:
+        python = make_rocm_torch(venv, toolbox, default_sdk)
+    before = snapshot(venv)
+    if how == "named":
+        cell = build(tmp_path, TORCH_EXTENSION, "--torch-from", python)
+        assert (cell["torch"], cell["rocm"]) == ("2.15", "10.2") and cell["sdk"].endswith("_rocm_sdk_devel")
+    else:
+        cell = build(tmp_path, TORCH_EXTENSION, env={"VIRTUAL_ENV": str(venv)})
+        assert (cell["torch"], cell["rocm"], cell["sdk"]) == ("2.13", "7.2", None)
+    assert cell["torch_from"] == str(python) and snapshot(venv) == before

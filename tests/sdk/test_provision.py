@@ -1,0 +1,160 @@
+"""Which SDK, torch and Python a build takes. Nothing is compiled here."""
+
+import sys
+from dataclasses import replace
+
+import pytest
+from installations import make_conda_channel, make_index
+from sdk_layouts import empty_parts, lay_out, lay_out_core, lay_out_devel, make_venv, write
+
+from rocm_env.channel.index import link_channel
+from rocm_env.core.digests import file_sha256
+from rocm_env.core.errors import InputError, SdkError
+from rocm_env.core.settings import Settings, load_settings
+from rocm_env.matrix import variants
+from rocm_env.matrix.cells import Request
+from rocm_env.matrix.environments import Resolver
+from rocm_env.matrix.pins import pins_for
+from rocm_env.matrix.provision import provisions
+from rocm_env.matrix.rattler_build import Launcher
+from rocm_env.matrix.support import support_packages
+from rocm_env.targets import parse_targets
+
+PYTHON = "{}.{}".format(*sys.version_info)
+PAIR = variants.torch_variant(variants.DEFAULT_TORCH)
+
+
+@pytest.fixture(scope="module")
+def resolver():
+    return Resolver(load_settings(), tested=False)
+
+
+@pytest.fixture
+def parts(tmp_path):
+    return empty_parts(tmp_path / "parts")
+
+
+@pytest.fixture
+def provide(tmp_path, monkeypatch, resolver):
+    monkeypatch.setenv("ROCM_ENV_SYSTEM_ROOT", str(tmp_path))
+    for name in ("ROCM_HOME", "ROCM_PATH", "HIP_PATH", "VIRTUAL_ENV", "PIXI_PROJECT_ROOT"):
+        monkeypatch.delenv(name, raising=False)
+    request = Request((), tuple(parse_targets("gfx942")), (), (), tmp_path, Settings(), dry_run=True)
+    return lambda resolver=resolver, **options: provisions(replace(request, **options), resolver)[0]
+
+
+def add_torch(venv, version="2.13.0+rocm7.2", hip="7.2.1", rocm="7.2.0"):
+    site = make_venv(sys.executable, venv)
+    write(site / "torch/version.py", f"__version__ = {version!r}\nhip = {hip!r}\nrocm = {rocm!r}\n")
+    return site
+
+
+def test_bare_machine_takes_the_defaults(provide):
+    provision = provide()
+    assert (provision.sdk_root, provision.torch_python) == (None, None)
+    assert provision.variant == PAIR | {"python": variants.DEFAULT_PYTHON}
+
+
+def test_machines_sdk_serves_if_it_is_complete(provide, tmp_path, parts, monkeypatch):
+    root = lay_out(tmp_path / "opt/rocm", parts, rocm="7.14.0")
+    provision = provide()
+    assert (provision.sdk_root, provision.variant["rocm"]) == (root, "7.14")
+    assert pins_for(provision.variant) == pins_for(provide(sdk="default").variant) != []
+    assert provide(torches=("2.13-rocm7.2",)).sdk_root is None
+    (root / "include/thrust/complex.h").write_text("// patched")
+    assert provide().variant != provision.variant
+    (root / "include/thrust/complex.h").unlink()
+    assert provide().sdk_root is None
+    monkeypatch.setenv("ROCM_HOME", str(root))
+    with pytest.raises(SdkError, match=r"thrust/complex\.h"):
+        provide()
+
+
+def test_nightly_torch_derives_its_pair(provide, tmp_path, parts):
+    site = add_torch(tmp_path / "venv", "2.16.0.dev20261201+rocm10.2", "7.17.1", "10.2.0")
+    with pytest.raises(SdkError, match="--sdk therock"):
+        provide(torch_from=tmp_path / "venv")
+    lay_out_core(site, parts)
+    with pytest.raises(SdkError, match=r"(?s)hipblas.*rocm\[devel\]"):
+        provide(torch_from=tmp_path / "venv")
+    lay_out_devel(site, parts, "ready")
+    provision = provide(torch_from=tmp_path / "venv")
+    assert [provision.variant[key] for key in ("pytorch", "rocm", "python")] == ["2.16", "10.2", PYTHON]
+    assert provision.sdk_root == site / "_rocm_sdk_devel"
+    assert pins_for(provision.variant)
+
+
+def test_active_torch_is_the_default_unless_another_is_asked_for(provide, tmp_path, monkeypatch):
+    add_torch(tmp_path / "venv")
+    monkeypatch.setenv("VIRTUAL_ENV", str(tmp_path / "venv"))
+    assert provide().torch_python == provide(pythons=(PYTHON,)).torch_python == tmp_path / "venv/bin/python"
+    assert provide(pythons=("3.11",)).torch_python is provide(torches=("2.12",)).torch_python is None
+    with pytest.raises(InputError, match="supplies Python"):
+        provide(torch_from=tmp_path / "venv", pythons=("3.11",))
+
+
+def test_torch_that_is_no_rocm_build(provide, tmp_path, monkeypatch):
+    add_torch(tmp_path / "venv", "2.13.0", None, None)
+    monkeypatch.setenv("VIRTUAL_ENV", str(tmp_path / "venv"))
+    assert provide().torch_python is None
+    with pytest.raises(InputError, match="CPU build"):
+        provide(torch_from=tmp_path / "venv")
+
+
+def test_sdk_of_another_hip_major(provide, tmp_path, parts):
+    add_torch(tmp_path / "venv", "2.9.1+rocm6.4", "6.4.1", None)
+    lay_out(tmp_path / "opt/rocm", parts)
+    with pytest.raises(SdkError, match="runs on HIP 6"):
+        provide(torch_from=tmp_path / "venv")
+
+
+def test_torch_that_loads_rocm_gets_a_cpu_build_for_the_simulator(provide, tmp_path):
+    write(add_torch(tmp_path / "venv") / "torch/lib/libtorch.so", "\0libtorch_hip.so\0")
+    sources = [
+        provide(torch_from=tmp_path / "venv", runner=name).variant["torch_source"]
+        for name in ("auto", "none")
+    ]
+    assert sources == ["external_simulated", "external"]
+
+
+class TestWithoutDebian:
+    @pytest.fixture
+    def built_sdk(self, resolver, toolbox):
+        return support_packages(resolver.support("rocm-env-sdk", PAIR), load_settings(), Launcher())[0]
+
+    @pytest.fixture
+    def fetch(self, provide, built_sdk, tmp_path, monkeypatch):
+        """With an empty cache, Ubuntu's apt settings, and a conda-forge that has no ROCm."""
+        monkeypatch.setenv("ROCM_ENV_CACHE", str(tmp_path / "cache"))
+        monkeypatch.setenv("ROCM_ENV_APT_FOLDER", str(tmp_path / "apt"))
+        write(
+            tmp_path / "apt/sources.list.d/ubuntu.sources",
+            "Types: deb\nURIs: http://mirror.invalid/ubuntu/\n",
+        )
+        link_channel(tmp_path / "empty", [])
+        bare = Settings(conda_forge=str(tmp_path / "empty"))
+        afresh = Resolver(load_settings(), tested=False)  # a rendered recipe names the cache
+        return lambda **settings: provide(afresh, dry_run=False, settings=replace(bare, **settings))
+
+    @pytest.mark.parametrize("file_is_gone", [False, True])
+    def test_message_has_a_line_for_each_choice(self, fetch, tmp_path, file_is_gone):
+        with pytest.raises(SdkError) as failure:
+            fetch(debian_mirror=str(tmp_path / "empty") if file_is_gone else "")
+        assert ("No such file" if file_is_gone else "name no Debian mirror") in failure.value.message
+        assert "conda-forge" in failure.value.message
+        typed = [line.split("=")[0].strip() for line in failure.value.remedy.splitlines()[1:]]
+        assert typed == [f"export ROCM_ENV_{name}" for name in ("DEBIAN_MIRROR", "SDK_CHANNEL", "ROCM_INDEX")]
+
+    def test_channel_that_has_the_sdk(self, fetch, built_sdk, tmp_path):
+        link_channel(tmp_path / "filled", [built_sdk])
+        assert fetch(sdk_channel=str(tmp_path / "filled")).sdk_root is None
+        (downloaded,) = tmp_path.glob("cache/support/*/linux-64/*.conda")
+        assert file_sha256(downloaded) == file_sha256(built_sdk)
+
+    def test_conda_forges_packages(self, fetch, tmp_path, parts):
+        provision = fetch(conda_forge=str(make_conda_channel(tmp_path, parts)))
+        assert (provision.sdk_root / "conda-meta").is_dir() and provision.variant["rocm"] == "7.2"
+
+    def test_amds_index(self, fetch, tmp_path, parts):
+        provision = fetch(rocm_index=str(make_index(tmp_path, parts)))
+        assert (provision.sdk_root.name, provision.variant["rocm"]) == ("_rocm_sdk_devel", "10.2")
