@@ -5,7 +5,9 @@ from __future__ import annotations
 import tarfile
 import zipfile
 from pathlib import Path
+from typing import Any
 
+import yaml
 import zstandard
 
 from rocm_env.core.errors import InputError
@@ -32,3 +34,8 @@ def read_info(package: Path, *names: str) -> dict[str, bytes]:
     except (OSError, ValueError, zipfile.BadZipFile, tarfile.TarError, zstandard.ZstdError) as error:
         raise InputError(f"{package} is not a readable .conda package: {error}") from None
     return found
+
+
+def read_tests(package: Path) -> list[dict[str, Any]]:
+    """The `tests` of the recipe that the package was built from."""
+    return yaml.safe_load(read_info(package, "tests/tests.yaml").get("tests/tests.yaml", b"")) or []

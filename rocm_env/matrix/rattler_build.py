@@ -13,12 +13,15 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from rocm_env.channel.metadata import read_tests
 from rocm_env.core import supervisor
 from rocm_env.core.errors import InputError, RocmEnvError
 from rocm_env.core.files import write_json
 from rocm_env.core.job import JOB_VARIABLE
 from rocm_env.core.process import Command, capture, pasteable, without_secrets
 from rocm_env.sources.downloads import debian_folder, pypi_folder
+
+TEST_STEP = "rocm-env-step test"
 
 
 def executable() -> str:
@@ -121,16 +124,25 @@ class Launcher:
     def test(
         self, package: Path, *, channels: Iterable[Path], folder: Path, log: Path, job_file: Path
     ) -> bool:
-        command: Command = [
-            executable(),
-            "test",
-            "-p",
-            package,
-            "--output-dir",
-            folder,
-            *_channel_flags(channels),
-        ]
-        return self._run(command, log, job_file)
+        """Runs each of the recipe's tests, until one fails."""
+        channels = list(channels)
+        for index, test in enumerate(read_tests(package)):
+            command: Command
+            if _is_test_step(test):
+                module = ["-I", "-m", "rocm_env.matrix.step_test_main"]
+                command = [sys.executable, *module, package, str(index), folder / str(index), *channels]
+            else:
+                command = [executable(), "test", "-p", package, "--test-index", str(index)]
+                command = [*command, "--output-dir", folder, *_channel_flags(channels)]
+            if not self._run(command, log, job_file):
+                return False
+        return True
+
+
+def _is_test_step(test: Mapping[str, Any]) -> bool:
+    script = test.get("script")
+    content = script.get("content") if isinstance(script, dict) else script
+    return content in (TEST_STEP, [TEST_STEP]) and not test.get("requirements", {}).get("build")
 
 
 def last_words(log: Path, lines: int = 12) -> str:

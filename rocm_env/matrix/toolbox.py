@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-import asyncio
 import os
 import shutil
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
-
-from rattler import Client, install, solve
 
 from rocm_env.channel.index import link_channel
 from rocm_env.core.cache import cache_root
@@ -18,16 +15,11 @@ from rocm_env.core.files import locked
 from rocm_env.core.settings import load_settings
 from rocm_env.matrix import variants
 from rocm_env.matrix.environments import Resolver
+from rocm_env.matrix.installing import install_environment
 from rocm_env.matrix.rattler_build import Launcher
-from rocm_env.matrix.solving import virtual_packages
 from rocm_env.matrix.support import support_packages
 
 STANDARD = ("rocm-env-sdk", "rocm-env-torch", "pytest", "setuptools", "tomli")
-
-
-async def _install(channels: Sequence[Path], specs: Sequence[str], prefix: Path) -> None:
-    records = await solve([path.as_uri() for path in channels], specs, virtual_packages=virtual_packages())
-    await install(records, prefix, show_progress=False, client=Client.authenticated_client())
 
 
 def toolbox(
@@ -50,7 +42,7 @@ def toolbox(
             own = [path for support in supports for path in support_packages(support, settings, Launcher())]
             with tempfile.TemporaryDirectory() as scratch:
                 link_channel(Path(scratch), own)
-                asyncio.run(_install([Path(scratch), solution.channel], ["python", *specs], prefix))
+                install_environment(prefix, ["python", *specs], [Path(scratch), solution.channel])
             (prefix / ".complete").touch()
         os.utime(prefix)
     return prefix

@@ -1,0 +1,26 @@
+"""Installs a conda environment from local channels, linking its files from rattler's package cache."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Sequence
+from pathlib import Path
+
+from rattler import Client, install, solve
+from rattler.exceptions import InstallerError, SolverError
+
+from rocm_env.core.errors import InputError
+from rocm_env.matrix.solving import virtual_packages
+
+
+def install_environment(prefix: Path, specs: Sequence[str], channels: Sequence[Path]) -> None:
+    async def solve_and_install() -> None:
+        records = await solve(
+            [path.as_uri() for path in channels], specs, virtual_packages=virtual_packages()
+        )
+        await install(records, prefix, show_progress=False, client=Client.authenticated_client())
+
+    try:
+        asyncio.run(solve_and_install())
+    except (SolverError, InstallerError) as error:
+        raise InputError(f"Cannot install {', '.join(specs)}: {error}") from None

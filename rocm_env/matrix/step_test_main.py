@@ -1,0 +1,63 @@
+"""Runs a package's `rocm-env-step test` entry as `rattler-build test` would, but from the package cache.
+
+rattler-build 0.63 downloads and unpacks the whole test environment, clang and torch included, each time.
+Arguments: PACKAGE TEST_INDEX FOLDER CHANNEL...
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+from rattler.shell import ActivationVariables, Shell, activate
+
+from rocm_env.channel.index import link_channel
+from rocm_env.channel.metadata import read_info, read_tests
+from rocm_env.core.errors import RocmEnvError
+from rocm_env.matrix.installing import install_environment
+
+_INHERITED = ("PATH", "SSL_CERT_FILE", "SSL_CERT_DIR", "TMPDIR")
+
+
+def _variables(package: Path, script: dict[str, Any], prefix: Path, folder: Path) -> dict[str, str]:
+    info = read_info(package, "index.json", "hash_input.json")
+    index, variant = json.loads(info["index.json"]), json.loads(info["hash_input.json"])
+    return {
+        **{
+            name: os.environ[name] for name in (*_INHERITED, *script.get("secrets", ())) if name in os.environ
+        },
+        **{key: str(value) for key, value in variant.items()},
+        "PKG_NAME": index["name"],
+        "PKG_VERSION": index["version"],
+        "PKG_BUILD_STRING": index["build"],
+        "PREFIX": str(prefix),
+        "PYTHON": str(prefix / "bin/python"),
+        "HOME": str(folder),
+        "LC_ALL": "C.UTF-8",
+        **script.get("env", {}),
+    }
+
+
+def main(package: Path, test_index: int, folder: Path, channels: list[Path]) -> None:
+    test, prefix = read_tests(package)[test_index], folder / "env"
+    script = test["script"] if isinstance(test["script"], dict) else {}
+    name, version, build = package.stem.rsplit("-", 2)
+    link_channel(folder / "tested", [package])
+    specs = [f"{name} =={version} {build}", *test.get("requirements", {}).get("run", [])]
+    install_environment(prefix, specs, [folder / "tested", *channels])
+    work = prefix / script.get("cwd", "../work")
+    work.mkdir(parents=True, exist_ok=True)
+    os.chdir(work)
+    activation = activate(prefix, ActivationVariables(), Shell.bash).script
+    command = ["bash", "-c", f"{activation}\nexec rocm-env-step test"]
+    os.execvpe("bash", command, _variables(package, script, prefix, folder))
+
+
+if __name__ == "__main__":
+    try:
+        main(Path(sys.argv[1]), int(sys.argv[2]), Path(sys.argv[3]), [Path(path) for path in sys.argv[4:]])
+    except RocmEnvError as error:
+        sys.exit(str(error))
