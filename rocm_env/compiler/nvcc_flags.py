@@ -32,7 +32,7 @@ _DROPPED = _spellings(
     "allow-unsupported-compiler", "extra-device-vectorization", "source-in-ptx", "src-in-ptx",
     "use-local-env", "display-error-number", "no-compress", "Wext-lambda-captures-this",
     "generate-dependencies-with-compile", "offload-compress",
-) | {"-G", "-Werror", "-fno-gnu-unique", "-fno-var-tracking-assignments"}  # fmt: skip
+) | {"-G", "-Werror", "-fgpu-rdc", "-fno-gnu-unique", "-fno-var-tracking-assignments"}  # fmt: skip
 _NVCC_WARNINGS = re.compile(
     r"all-warnings|cross-execution-space-call|reorder|deprecated-declarations|ext-lambda.*"
 )
@@ -68,8 +68,9 @@ _FAST_MATH = ["-fgpu-flush-denormals-to-zero", "-fgpu-approx-transcendentals"]
 _SWITCHES = {
     "ftz": {"true": ["-fgpu-flush-denormals-to-zero"]},
     "fmad": {"false": ["-ffp-contract=off"]},
-    "rdc": {"true": ["-fgpu-rdc"]},
-    "relocatable-device-code": {"true": ["-fgpu-rdc"]},
+    # Many projects ask for this and have no use for it. One that has fails to link, naming the function.
+    "rdc": {},
+    "relocatable-device-code": {},
     "default-stream": {"per-thread": ["-fgpu-default-stream=per-thread"]},
 }
 _LIBRARIES = {
@@ -91,6 +92,8 @@ _LENIENT = [
 # CUDA code puns types, shuffles values that only some lanes have set, and runs off the end of functions
 # whose result nobody reads. nvcc lets all of that work; clang would optimise on its never happening.
 _FORGIVING = ["-fno-strict-aliasing", "-fno-strict-return", "-Xclang", "-no-enable-noundef-analysis"]
+# torch defines these for every file, and the porter counts on that for projects without torch too.
+_PLATFORM = ["-D__HIP_PLATFORM_AMD__=1", "-DUSE_ROCM=1"]
 _DRAFT_STANDARDS = {"98": 0, "0x": 11, "1y": 14, "1z": 17, "2a": 20, "2b": 23, "2c": 26}
 
 
@@ -119,7 +122,7 @@ def translate(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
                 else f"dropped {shlex.join(given)}"
             )
     compiles = "-c" in translated or any(argument.endswith(".cu") for argument in translated)
-    return _honour_undefines(translated) + (_LENIENT + _FORGIVING if compiles else []), notes
+    return _honour_undefines(translated) + (_PLATFORM + _LENIENT + _FORGIVING if compiles else []), notes
 
 
 def _takes_value(name: str, following: str) -> bool:
@@ -166,7 +169,7 @@ def _translate_option(name: str, value: str, given: list[str]) -> list[str]:
     if name.lstrip("-") in _SWITCHES:
         return _SWITCHES[name.lstrip("-")].get(value, [])
     if name in ("-dc", "--device-c"):
-        return ["-c", "-fgpu-rdc"]
+        return ["-c"]
     if name in ("-std", "--std"):
         return [f"-std={_raised(value)}"]
     if name == "-x":

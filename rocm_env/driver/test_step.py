@@ -13,7 +13,7 @@ from rocm_env.core.errors import GpuTestError
 from rocm_env.core.files import write_json
 from rocm_env.core.job import Job
 from rocm_env.gputest.native import NativeBuilder
-from rocm_env.gputest.package import read_package
+from rocm_env.gputest.package import ir_of_dependencies, read_package
 from rocm_env.gputest.package_run import PackageRun
 from rocm_env.gputest.runners import choose_runner
 from rocm_env.gputest.runners.interface import Subject
@@ -39,7 +39,7 @@ def run_test_step(job: Job, prefix: Path, folder: Path) -> None:
             **os.environ,
             **job.environment,
         },
-        ir_folders=[package.ir_folder],
+        ir_folders=[package.ir_folder, *ir_of_dependencies(prefix)],
         libraries=package.libraries,
         tolerated=settings.tolerate,
     )

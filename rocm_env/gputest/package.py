@@ -65,3 +65,12 @@ def read_package(folder: Path, site_packages: Path) -> InstalledPackage:
         ir_folder=handover / "ir",
         has_device_code=manifest.get("device_code", True),
     )
+
+
+def ir_of_dependencies(prefix: Path) -> list[Path]:
+    """A suite may launch kernels of other packages built here. Their IR stays in conda's package cache."""
+    records = (json.loads(path.read_bytes()) for path in sorted(prefix.glob("conda-meta/*.json")))
+    unpacked = (
+        Path(record["extracted_package_dir"]) for record in records if record.get("extracted_package_dir")
+    )
+    return [ir for folder in unpacked if (ir := folder / "info" / HANDOVER_FOLDER / "ir").is_dir()]

@@ -40,6 +40,10 @@ def patch_cpp_extension(module: Any, settings: dict[str, Any]) -> None:
         # The tree is ported already, so torch's hipify is kept away from it.
         hipify: Any = importlib.import_module("torch.utils.hipify.hipify_python")
         stock_hipify, hipify.hipify = hipify.hipify, lambda *_, **__: {}
+        # There is no device link step: the front compiles each file's device code whole.
+        kwargs = {key: value for key, value in kwargs.items() if key not in ("dlink", "dlink_libraries")}
+        if isinstance(kwargs.get("extra_compile_args"), dict):
+            kwargs["extra_compile_args"].pop("nvcc_dlink", None)
         sources = [os.path.relpath(source) for source in sources]
         try:
             extension = stock_extension(name, sources, *args, **kwargs)

@@ -1,4 +1,4 @@
-// Each program is plain CUDA that checks itself, so nvcc and an NVIDIA GPU can vouch for what it expects.
+// Each program is plain CUDA that checks itself against what CUDA documents.
 #pragma once
 #include <cuda_runtime.h>
 
