@@ -5,7 +5,9 @@ package:
 source:
   - path: ../../rocm_env
     target_directory: rocm_env
-  - path: ../../LICENSE
+    use_gitignore: false
+  - path: ../LICENSE
+    use_gitignore: false
 
 build:
   number: 0
@@ -16,6 +18,7 @@ build:
   python:
     entry_points:
       - rocm-env-step = rocm_env.driver.main:main
+      - rocm-env-simulate = rocm_env.driver.simulate:main
 
 requirements:
   host:
@@ -25,10 +28,15 @@ requirements:
     - python-installer
     - tomli
 
+tests:
+  - script: rocm-env-step --help
+
 about:
   summary: The build step and the test step that rocm-env's recipes call
+  homepage: about:blank
   license: MIT
   license_file: LICENSE
 
 extra:
+  recipe-maintainers: [rocm-env]
   rocm-env-role: support

@@ -9,10 +9,13 @@ package:
 source:
   - path: ../../rocm_env/core/errors.py
     target_directory: rocm_env/core
+    use_gitignore: false
   - path: ../../rocm_env/core/process.py
     target_directory: rocm_env/core
+    use_gitignore: false
   - path: ../../rocm_env/bootstrap
     target_directory: rocm_env/bootstrap
+    use_gitignore: false
   # Debian's libraries need glibc 2.38, so only their sonames and symbols are taken.
   - url: ${{ debian }}/pool/main/r/rocm-hipamd/libamdhip64-7_7.2.4-1~exp2_amd64.deb
     sha256: 265743c8647c0200b014062d3fdcea617c1b7c87a214f666a86dc1da8dd53192
@@ -83,10 +86,15 @@ requirements:
   ignore_run_exports:
     from_package: [clang-22, clang-tools, lld, llvm-tools]
 
+tests:
+  - script: $PREFIX/lib/rocm-env-sdk/bin/hipcc --version
+
 about:
   summary: ROCm headers, device bitcode and link stubs around conda-forge's clang
+  homepage: https://github.com/ROCm/ROCm
   license: MIT AND NCSA AND Apache-2.0 AND BSD-3-Clause
   license_file: licenses/
 
 extra:
+  recipe-maintainers: [rocm-env]
   rocm-env-role: support

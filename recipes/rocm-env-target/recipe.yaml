@@ -1,5 +1,9 @@
 recipe:
   name: rocm-env-target
+  version: "1"
+
+source:
+  - path: ../LICENSE
 
 build:
   number: 0
@@ -12,6 +16,10 @@ outputs:
       version: ${{ member_isa }}
     build:
       string: ${{ member }}_0
+    requirements:
+      # A constraint, since a client that does not know this virtual package must still install it.
+      run_constraints:
+        - __amdgpu_arch ==${{ member_isa }}
   # Unlike a build string, a package that was asked for by name survives `conda update --all`.
   - package:
       name: rocm-${{ member }}
@@ -21,10 +29,29 @@ outputs:
     requirements:
       run:
         - rocm-env-target ==${{ member_isa }}
+      # Else a solver that finds no build for this GPU takes conda-forge's, with a CPU or CUDA torch.
+      run_constraints:
+        - pytorch * *rocm*
+  # The same for a CPU torch, under the label `simulator`.
+  - package:
+      name: rocm-${{ member }}
+      version: "1"
+    build:
+      number: 1
+      string: simulator_1
+    requirements:
+      run:
+        - rocm-env-target ==${{ member_isa }}
+
+tests:
+  - script: ls "$PREFIX"/conda-meta/rocm-env-target-${{ member_isa }}-*.json
 
 about:
   summary: Keeps an environment on one AMD GPU target
+  homepage: https://llvm.org/docs/AMDGPUUsage.html#processors
   license: MIT
+  license_file: LICENSE
 
 extra:
+  recipe-maintainers: [rocm-env]
   rocm-env-role: support

@@ -5,10 +5,13 @@ package:
 source:
   - path: ../../rocm_env/core/errors.py
     target_directory: rocm_env/core
+    use_gitignore: false
   - path: ../../rocm_env/core/process.py
     target_directory: rocm_env/core
+    use_gitignore: false
   - path: ../../rocm_env/bootstrap
     target_directory: rocm_env/bootstrap
+    use_gitignore: false
 
 build:
   number: 0
@@ -35,10 +38,16 @@ requirements:
   run:
     - pytorch ${{ pytorch }}.* cpu*
 
+tests:
+  - package_contents:
+      files: [lib/rocm-env-torch/include/c10/hip/HIPStream.h, lib/rocm-env-torch/lib/libc10_hip.so]
+
 about:
   summary: The headers and link stubs of a ROCm torch, made from CPU torch. For building only
+  homepage: https://pytorch.org
   license: BSD-3-Clause AND MIT AND Python-2.0
   license_file: LICENSE.*
 
 extra:
+  recipe-maintainers: [rocm-env]
   rocm-env-role: support

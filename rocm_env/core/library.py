@@ -9,9 +9,15 @@ import rocm_env
 BUNDLED = Path(rocm_env.__file__).resolve().parent.parent
 
 
-def _search(relative: str, pattern: str) -> list[Path]:
+def bundled(kind: str) -> Path:
+    """The folder of `recipes` or `variants`. Installed or in a checkout, it lies beside rocm_env."""
+    installed = BUNDLED / f"rocm_env_{kind}"
+    return installed if installed.is_dir() else BUNDLED / kind
+
+
+def _search(kind: str, pattern: str) -> list[Path]:
     """In rising order of priority."""
-    return [path for root in (BUNDLED, Path.cwd()) for path in sorted((root / relative).glob(pattern))]
+    return [path for folder in (bundled(kind), Path.cwd() / kind) for path in sorted(folder.glob(pattern))]
 
 
 def recipe_folders() -> dict[str, Path]:
@@ -21,4 +27,4 @@ def recipe_folders() -> dict[str, Path]:
 def variant_files(axis: str) -> dict[str, Path]:
     """The files of `gfx`, `python`, `torch` or `pins`, by name without the suffix."""
     suffixes = (".tsv",) if axis == "pins" else (".yaml", ".yml")
-    return {path.stem: path for path in _search(f"variants/{axis}", "[!.]*") if path.suffix in suffixes}
+    return {path.stem: path for path in _search("variants", f"{axis}/[!.]*") if path.suffix in suffixes}

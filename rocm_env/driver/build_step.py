@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import shutil
 import sys
+import sysconfig
 import tempfile
 import uuid
 from collections.abc import Iterator
@@ -17,6 +18,7 @@ from rocm_env.core.errors import InputError
 from rocm_env.core.files import write_json
 from rocm_env.core.job import HANDOVER_FOLDER, Job
 from rocm_env.core.process import capture
+from rocm_env.driver.import_check import BuiltFor, add_import_check, import_roots
 from rocm_env.driver.project_build import ProjectBuild, refuse
 from rocm_env.driver.wheels import install_wheel, top_level_modules
 from rocm_env.frameworks.build_settings import read_build_settings
@@ -24,6 +26,7 @@ from rocm_env.frameworks.torch_layout import find_torch, torch_layout
 from rocm_env.port.findings import Finding
 from rocm_env.port.porter import Port, plan_port
 from rocm_env.sdk import find_sdk
+from rocm_env.sdk.torch import major_minor
 from rocm_env.targets import parse_targets, require_known
 
 MANIFEST_FORMAT = 1
@@ -107,6 +110,14 @@ def _build(job: Job, prefix: Path, project: Path) -> None:
     finally:
         _report(job, findings := build.findings + of_recipe)
     files = install_wheel(wheel, prefix)
+    name = os.environ.get("PKG_NAME", project.name)
+    built_for = BuiltFor(
+        name, import_roots(files), ",".join(target.name for target in targets),
+        [member for target in targets for member in target.members] if settings.device_code else [],
+        major_minor(layout.version) if layout else "",
+        os.environ.get("rocm") or major_minor(sdk.rocm_version),  # noqa: SIM112
+    )  # fmt: skip
+    add_import_check(Path(sysconfig.get_path("platlib")), files, built_for)
 
     handover = prefix / "info" / HANDOVER_FOLDER
     shutil.rmtree(handover, ignore_errors=True)
@@ -114,7 +125,7 @@ def _build(job: Job, prefix: Path, project: Path) -> None:
     shutil.copytree(session.ir_folder, handover / "ir")
     manifest = {
         "format": MANIFEST_FORMAT,
-        "name": os.environ.get("PKG_NAME", project.name),
+        "name": name,
         "gfx": archs,
         "device_code": settings.device_code,
         "findings": [finding.as_json() for finding in findings],

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from rocm_env.core.digests import value_digest
 from rocm_env.core.errors import InputError
-from rocm_env.core.library import BUNDLED, recipe_folders
+from rocm_env.core.library import bundled, recipe_folders
 from rocm_env.core.settings import Settings
 from rocm_env.matrix.cells import Environment, Support
 from rocm_env.matrix.pins import Pin, pins_for
@@ -17,6 +17,14 @@ from rocm_env.matrix.variants import Variant
 from rocm_env.sources.registries import conda_forge
 
 TARGET_MUTEX = "rocm-env-target"
+# Recipes of ours that no extension requires. They serve those who install from the channel.
+COMPANIONS = (
+    "rocm-env",
+    "rocm-env-conda-plugin",
+    "rocm-env-stub",
+    "rocm-torch-providers",
+    "rocm-torch-wheel",
+)
 # The variant keys that each support recipe is built for. Selectors are made for each target instead.
 SUPPORT_KEYS = {
     "rocm-env-driver": (),
@@ -31,7 +39,7 @@ _ANY_TARGET = {"gfx": "gfx942", "gfx_label": "gfx942", "gfx_isa": "==9.4.2"}
 
 
 def is_support(name: str) -> bool:
-    return name in SUPPORT_KEYS or name == TARGET_MUTEX
+    return name in SUPPORT_KEYS or name == TARGET_MUTEX or name in COMPANIONS
 
 
 class Resolver:
@@ -58,7 +66,7 @@ class Resolver:
 
     def _flavour(self, name: str, cell_variant: Variant) -> tuple[Path, Variant]:
         if name in EXTERNAL_KEYS and EXTERNAL_KEYS[name][0] in cell_variant:
-            return BUNDLED / "recipes/external" / name, {
+            return bundled("recipes") / "external" / name, {
                 key: cell_variant[key] for key in EXTERNAL_KEYS[name]
             }
         return self._folders[name], {key: cell_variant[key] for key in SUPPORT_KEYS[name]}

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from rocm_env.audit import audit_file
 from rocm_env.channel.index import link_channel
+from rocm_env.channel.labels import add_with_labels
 from rocm_env.channel.local import Channel, read_build_record, write_build_record
 from rocm_env.core.cache import cache_root
 from rocm_env.core.errors import AuditError, BuildError, GpuTestError
@@ -19,6 +20,7 @@ from rocm_env.frameworks.build_settings import read_build_settings
 from rocm_env.gputest.gate import LEVELS, require_tested, standing_results
 from rocm_env.gputest.record import UNTESTED, add_result, read_results
 from rocm_env.matrix.cells import Cell, Request
+from rocm_env.matrix.companions import companion_packages
 from rocm_env.matrix.rattler_build import Launcher
 from rocm_env.matrix.steps import build_variables, read_report, run_tests, step_error, write_job
 from rocm_env.matrix.support import selector_packages, support_packages
@@ -153,7 +155,8 @@ class Pipeline:
             require_tested(package, request.require, allow_untested=True)
             fields = {"inputs": cell.inputs, "variant": cell.variant, "findings": cell.findings}
             write_build_record(package, {**fields, "audit": audit})
-            Channel(request.channel).add([*own, package])
+            own += companion_packages(cell, package, own, self._launcher)
+            add_with_labels(request.channel, [*own, package])
             cell.package = request.channel / package.parent.name / package.name
             cell.status = "built"
             shutil.rmtree(self._folder, ignore_errors=True)

@@ -94,12 +94,14 @@ def support_packages(support: Support, settings: Settings, launcher: Launcher) -
     return _packages(support.recipe.folder, support.variant, [support.channel], support.inputs, launcher)
 
 
+def small_packages(name: str, variant: Variant, channel: Path, launcher: Launcher, *more: Path) -> list[Path]:
+    """Those of a recipe that needs no environment to build. `more` are its sources outside its folder."""
+    recipe = recipe_folders()[name]
+    inputs = value_digest([tree_digest(path) for path in (recipe, *more)], variant)
+    return _packages(recipe, variant, [channel], inputs, launcher)
+
+
 def selector_packages(target: Target, channel: Path, launcher: Launcher) -> list[Path]:
-    """The mutex and the selector of each GPU that the target serves."""
-    recipe = recipe_folders()[TARGET_MUTEX]
-    packages = []
-    for member in target.members:
-        variant = {"member": member, "member_isa": isa_version(member)}
-        inputs = value_digest(tree_digest(recipe), variant)
-        packages += _packages(recipe, variant, [channel], inputs, launcher)
-    return packages
+    """The mutex and the selectors of each GPU that the target serves."""
+    variants = ({"member": member, "member_isa": isa_version(member)} for member in target.members)
+    return [path for variant in variants for path in small_packages(TARGET_MUTEX, variant, channel, launcher)]

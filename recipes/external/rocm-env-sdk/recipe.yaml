@@ -3,6 +3,9 @@ package:
   name: rocm-env-sdk
   version: ${{ rocm }}
 
+source:
+  - path: ../../LICENSE
+
 build:
   number: 0
   string: external_0
@@ -23,9 +26,15 @@ requirements:
     - libgcc >=14
     - libstdcxx >=14
 
+tests:
+  - script: ccache --version && ninja --version
+
 about:
   summary: Stands for a ROCm SDK that is installed outside conda
+  homepage: https://github.com/ROCm/ROCm
   license: MIT
+  license_file: LICENSE
 
 extra:
+  recipe-maintainers: [rocm-env]
   rocm-env-role: support

@@ -3,6 +3,9 @@ package:
   name: rocm-env-torch
   version: ${{ pytorch }}
 
+source:
+  - path: ../../LICENSE
+
 build:
   number: 0
   noarch: generic
@@ -13,12 +16,17 @@ build:
 requirements:
   run:
     # The simulator cannot stand in for the GPU of a torch that is linked to ROCm.
-    - if: torch_source == "external_simulated"
-      then: pytorch ${{ pytorch }}.* cpu*
+    - ${{ ("pytorch " ~ pytorch ~ ".* cpu*") if torch_source == "external_simulated" }}
+
+tests:
+  - script: test ! -e "$PREFIX/lib/rocm-env-torch"
 
 about:
   summary: Stands for a ROCm torch that is installed outside conda
+  homepage: https://pytorch.org
   license: MIT
+  license_file: LICENSE
 
 extra:
+  recipe-maintainers: [rocm-env]
   rocm-env-role: support

@@ -1,0 +1,125 @@
+"""Compares the GPUs and the torch with those that the package was built for, importing neither."""
+
+import os
+import sys
+from importlib.machinery import ModuleSpec, PathFinder
+
+from .built_for import PACKAGE, PROCESSORS, ROCM, TARGET, TORCH
+from .machine import visible_gpus
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+_SITE_PACKAGES = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+
+
+def _conda_records() -> list[str]:
+    """The files of conda-meta, if the package came from a channel."""
+    try:
+        records = os.listdir(os.path.join(_SITE_PACKAGES, "../../../conda-meta"))
+    except OSError:
+        return []
+    return records if any(name.rsplit("-", 2)[0] == PACKAGE for name in records) else []
+
+
+def _selectors(records: list[str]) -> list[str]:
+    return [name.rsplit("-", 2)[0] for name in records if name.startswith("rocm-gfx")]
+
+
+def _choose(processor: str, records: list[str]) -> str:
+    client, add = ("pixi", "add") if "pixi" in records else ("conda", "install")
+    if client == "pixi" and (chosen := _selectors(records)):
+        return f"pixi remove {chosen[0]} && pixi add rocm-{processor}"
+    return f"{client} {add} rocm-{processor}"
+
+
+def _gpu_problem() -> str:
+    simulated = os.environ.get("ROCM_ENV_SIM_GFX", "").partition(":")[0]
+    gpus = [simulated] if simulated else [f"gfx{isa[0]}{isa[1]:x}{isa[2]:x}" for isa in visible_gpus()]
+    if any(gpu.removesuffix("-strict") in PROCESSORS for gpu in gpus):
+        return ""
+    records = _conda_records()
+    if not gpus:
+        if records and not _selectors(records):
+            import warnings
+
+            example = _choose(PROCESSORS[0], records)
+            warnings.warn(
+                f"No GPU target was chosen, and {PACKAGE} happens to be the build for {TARGET}. "
+                f"Name your GPU's, for example: {example}",
+                stacklevel=1,
+            )
+        return ""
+    build = f"rocm-env build {PACKAGE} --gfx {gpus[0]}"
+    if records:
+        remedy = f"Get the matching build: {_choose(gpus[0], records)}\nIf the channel has none: {build}"
+    else:
+        remedy = f"Install the wheel whose version ends in {gpus[0]}, or make it: {build} --wheel"
+    seen = ", ".join(dict.fromkeys(gpus))
+    return f"{PACKAGE} was built for {TARGET}, and this machine's GPU is {seen}.\n{remedy}"
+
+
+def _torch_versions() -> dict[str, str] | None:
+    loaded = getattr(sys.modules.get("torch"), "__spec__", None)
+    spec = loaded or PathFinder.find_spec("torch")
+    if not (spec and spec.origin):  # an editable install is not on the path
+        from importlib.util import find_spec
+
+        spec = None if "torch" in sys.modules else find_spec("torch")
+    if not (spec and spec.origin):
+        return None
+    try:
+        with open(os.path.join(os.path.dirname(spec.origin), "version.py"), "rb") as handle:
+            lines = handle.read().decode(errors="replace").splitlines()
+    except OSError:
+        return None
+    assignments = (line.partition("=") for line in lines)
+    return {
+        name.partition(":")[0].strip(): value.strip().strip("'\"")
+        for name, _, value in assignments
+        if value.strip().startswith(("'", '"'))
+    }
+
+
+def _line(version: str) -> str:
+    return ".".join("".join(c if c.isdigit() else " " for c in version).split()[:2])
+
+
+def _torch_problem() -> str:
+    versions = _torch_versions()
+    if versions is None:
+        found = "there is no torch here"
+    else:
+        version, hip = versions.get("__version__", ""), versions.get("hip", "")
+        # `rocm` is there from torch 2.10. Every ROCm that an older torch was built for had HIP's number.
+        rocm = _line(versions.get("rocm") or version.partition("+")[2].partition("rocm")[2] or hip)
+        simulated = not hip and "ROCM_ENV_SIM_TORCH" in os.environ
+        if _line(version) == TORCH and (simulated or (hip and rocm == ROCM)):
+            return ""
+        kind = f"ROCm {rocm}" if hip else "CUDA" if versions.get("cuda") else "the CPU only"
+        found = f"this is torch {version}, for {kind}"
+    records, abi = _conda_records(), "rocm-torch-abi-"
+    index = f"https://download.pytorch.org/whl/rocm{ROCM}"
+    remedy = f'Install that torch: pip install --force-reinstall "torch=={TORCH}.*" --index-url {index}'
+    if any(name.startswith(abi) and "_conda_" in name for name in records):
+        spec = f"pytorch={TORCH}.*=rocm{ROCM.replace('.', '')}_*"
+        remedy = f'Install that torch: conda install --force-reinstall "{spec}"'
+    elif any(name.startswith(abi) and "_simulator_" in name for name in records):
+        remedy = "This environment is for the simulator. Start Python as: rocm-env-simulate python"
+    if versions and versions.get("hip"):
+        remedy += f"\nOr build for this one: rocm-env build {PACKAGE} --torch-from {sys.executable}"
+    return f"{PACKAGE} was built for torch {TORCH} with ROCm {ROCM}, and {found}.\n{remedy}"
+
+
+def refused_spec(module: str, path: "Sequence[str] | None") -> tuple[ModuleSpec | None, str]:
+    """The module's spec and the reason, if importing it is to fail."""
+    if "ROCM_ENV_SHIM" in os.environ:  # another project is being built against this one
+        return None, ""
+    problems = [_gpu_problem() if PROCESSORS else "", _torch_problem() if TORCH else ""]
+    if not any(problems):
+        return None, ""
+    spec = PathFinder.find_spec(module, path)
+    if not (spec and spec.origin and os.path.abspath(spec.origin).startswith(_SITE_PACKAGES + os.sep)):
+        return None, ""  # another copy, such as a checkout, comes first on the path
+    return spec, "\n".join([*filter(None, problems), "To import it anyway, set ROCM_ENV_IMPORT_CHECK=0."])
