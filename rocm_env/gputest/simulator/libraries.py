@@ -17,6 +17,8 @@ SOURCES = Path(__file__).parent
 _VENDOR_LIBRARIES = re.compile(
     r"lib(hip|roc)(blas|blaslt|sparse|solver|fft|rand|rtc)\.so|lib(MIOpen|rccl)\.so"
 )
+# A process may have loaded an older C++ library than the one whose headers these were compiled with.
+_SELF_CONTAINED = ("-pthread", "-static-libstdc++", "-Wl,--exclude-libs,ALL,-Bsymbolic")
 _TORCH_GPU_SYMBOL = re.compile(r"_Z\w*(2at|3c10|5torch)\w*(cuda|CUDA|hip|HIP)")
 
 
@@ -72,8 +74,7 @@ def runtime_folder(builder: NativeBuilder, wave_size: int) -> Path:
     vendor = {path.name: path for path in found if _VENDOR_LIBRARIES.fullmatch(path.name) and path.is_file()}
 
     def make(folder: Path) -> None:
-        bound = "-Wl,-Bsymbolic"
-        runtime = _link_like(builder, hip, folder, "this part of HIP's API", *objects, "-pthread", bound)
+        runtime = _link_like(builder, hip, folder, "this part of HIP's API", *objects, *_SELF_CONTAINED)
         for library in vendor.values():
             _link_like(builder, library, folder, "the vendor's libraries", runtime)
 
@@ -86,7 +87,7 @@ def problems_library(builder: NativeBuilder) -> Path:
     (code,) = builder.objects(SOURCES, [(SOURCES / "runtime/problems.cpp", ["-O1"])])
     name = "libproblems.so"
     return (
-        builder.folder("problems", code.parent.name, lambda folder: builder.link(folder / name, code)) / name
+        builder.folder("problems", code.parent.name, lambda folder: builder.link(folder / name, code, *_SELF_CONTAINED)) / name
     )
 
 
