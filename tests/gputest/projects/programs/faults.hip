@@ -1,0 +1,94 @@
+// Runs the kernel that its argument names, on 100 integers, and prints what HIP then reports.
+#include <hip/hip_runtime.h>
+
+#include <cassert>
+#include <cstdio>
+#include <string>
+
+#define KERNEL(name) __global__ void name(int* data, int one)
+#define T int(threadIdx.x)
+
+KERNEL(write_past_end) { if (T <= 100) data[T] = T; }
+KERNEL(read_before_start) { if (T < 100) data[T] = data[T - one]; }
+KERNEL(plain_write) { if (T < 100) data[T] = T; }
+
+KERNEL(past_shared) {
+  __shared__ int board[127];
+  board[T] = T;
+  __syncthreads();
+  data[0] = board[one];
+}
+
+KERNEL(past_private) {
+  int own[8];
+  for (int i = 0; i < 8 * one + 30; ++i) own[i] = data[i];
+  data[0] = own[one];
+}
+
+KERNEL(barrier_in_branch) {
+  if (T < 16) __syncthreads();
+  data[T % 100] = T;
+}
+
+KERNEL(barrier_for_some_waves) {
+  if (T < 64) __syncthreads();
+  data[T % 100] = T;
+}
+
+KERNEL(uneven_barriers) {
+  for (int turn = 0; turn < one + T % 2; ++turn) __syncthreads();
+  __syncthreads();
+}
+
+// The waves run in an order in which the result is right.
+KERNEL(missing_barrier) {
+  __shared__ int value;
+  if (T == 0) value = one;
+  __builtin_amdgcn_wave_barrier();
+  data[T % 100] = value;
+}
+
+KERNEL(endless) { while (atomicAdd(data, 0) != one) {} }
+KERNEL(asserting) { assert(T != 70 * one); }
+KERNEL(misaligned) { atomicAdd(reinterpret_cast<int*>(reinterpret_cast<char*>(data) + one), 1); }
+KERNEL(assembly) { if (one == 1) asm volatile("v_mov_b32 %0, 7" : "=v"(data[0])); }
+KERNEL(assembly_not_reached) { if (one == 2) asm volatile("v_mov_b32 %0, 7" : "=v"(data[0])); }
+KERNEL(heap) { *reinterpret_cast<void**>(data) = malloc(one); }
+
+KERNEL(matrix) {
+#ifdef __gfx942__
+  using Four = float __attribute__((ext_vector_type(4)));
+  data[0] = __builtin_amdgcn_mfma_f32_16x16x4f32(one, T, Four{}, 0, 0, 0)[0];
+#endif
+}
+
+// Legal: one wave waits for another.
+KERNEL(waiting_for_a_later_wave) {
+  if (T == 127) atomicExch(data, one);
+  if (T < 32) while (atomicAdd(data, 0) != one) {}
+}
+
+// Legal: the aligned word around the last of three bytes.
+KERNEL(last_word) { atomicOr(data, *data & one); }
+
+__global__ __launch_bounds__(64) void bounded(int*, int) {}
+
+int main(int, char** arguments) {
+  const std::string name = arguments[1];
+  int *data, on_host[101];
+  (void)hipMalloc(&data, name == "last_word" ? 3 : 400);
+#define RUN(kernel) if (name == #kernel) kernel<<<1, 128>>>(data, 1)
+  RUN(write_past_end); RUN(read_before_start); RUN(plain_write); RUN(past_shared); RUN(past_private);
+  RUN(barrier_in_branch); RUN(barrier_for_some_waves); RUN(uneven_barriers); RUN(missing_barrier);
+  RUN(endless); RUN(asserting); RUN(misaligned); RUN(assembly); RUN(assembly_not_reached); RUN(heap); RUN(matrix);
+  RUN(waiting_for_a_later_wave); RUN(last_word); RUN(bounded);
+  if (name == "host_pointer") plain_write<<<1, 128>>>(on_host, 1);
+  if (name == "null_pointer") plain_write<<<1, 128>>>(nullptr, 1);
+  if (name == "after_free") (void)hipFree(data), plain_write<<<1, 128>>>(data, 1);
+  if (name == "long_copy") (void)hipMemcpy(on_host, data, sizeof on_host, hipMemcpyDeviceToHost);
+  if (name == "much_shared") plain_write<<<1, 128, 100 << 10>>>(data, 1);
+  if (name == "large_block") plain_write<<<1, dim3(32, 33)>>>(data, 1);
+  if (name == "large_grid") plain_write<<<1 << 23, 1024>>>(data, 1);
+  if (hipGraph_t graph; name == "graph") (void)hipGraphCreate(&graph, 0);
+  puts(hipGetErrorName(hipGetLastError()));
+}
