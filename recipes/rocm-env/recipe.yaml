@@ -30,11 +30,14 @@ requirements:
     - rocm-env-driver ==${{ version }} ${{ driver_build | default("*") }}
     - rattler-build >=0.63,<0.64
     - py-rattler >=0.26
+    - boto3
+    - msgpack-python
     - packaging
     - pip
     - pyelftools
     - pyyaml
     - rich
+    - shtab
     - zstandard
 
 tests:
