@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Sequence
-from dataclasses import asdict
 
 from rocm_env.cli.output import print_json, print_note
-from rocm_env.sdk import resolve_sdk
 from rocm_env.targets import Gpu, Target, choose_targets, require_known
 from rocm_env.targets.compiler import unlisted_archs
 from rocm_env.targets.target import FAMILIES, GENERICS, PROCESSORS, PRODUCTS
@@ -30,7 +28,7 @@ def run(arguments: argparse.Namespace) -> int:
             {
                 "targets": [target.as_json() for target in detection.targets],
                 "source": detection.source or None,
-                "gpus": [asdict(gpu) for gpu in detection.gpus],
+                "gpus": [gpu._asdict() for gpu in detection.gpus],
             }
         )
         return 0
@@ -48,6 +46,8 @@ def _check_unlisted(targets: Sequence[Target]) -> None:
     unlisted = [target for target in targets if unlisted_archs([target])]
     if not unlisted:
         return
+    from rocm_env.sdk import resolve_sdk  # late, since the command must start quickly
+
     resolution = resolve_sdk()
     clang = resolution.sdk().clang if resolution.found else None
     if clang and clang.is_file():

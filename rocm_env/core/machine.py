@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
 from rocm_env.core.errors import InputError
@@ -27,3 +28,8 @@ def job_limit() -> int:
             raise InputError(f"ROCM_ENV_JOBS is {typed!r}.", "Set it to a whole number of at least 1.")
         return int(typed)
     return max(1, min(len(os.sched_getaffinity(0)), _free_bytes() // BYTES_PER_COMPILE))
+
+
+def system_root(environ: Mapping[str, str]) -> Path:
+    """The folder that holds sys, dev, opt and usr; another than / for a mounted image or a test."""
+    return Path(environ.get("ROCM_ENV_SYSTEM_ROOT") or "/")

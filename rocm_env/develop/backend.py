@@ -12,9 +12,9 @@ from pathlib import Path
 
 from rocm_env.core.errors import BuildError, InputError, SdkError
 from rocm_env.core.files import copy_file
+from rocm_env.core.machine import system_root
 from rocm_env.sdk.candidates import STANDS_FOR_FILE
 from rocm_env.targets import choose_targets
-from rocm_env.targets.gpus import system_root
 
 BACKENDS = ("auto", "hip", "cuda")
 _NOT_COPIED = (".pixi", ".venv", "__pycache__", "*.egg-info")

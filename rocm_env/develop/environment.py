@@ -11,7 +11,7 @@ from rocm_env.compiler.session import Session
 from rocm_env.compiler.setup import session_variables
 from rocm_env.core.cache import cache_root
 from rocm_env.core.errors import GpuTestError
-from rocm_env.develop.home import open_home
+from rocm_env.develop.home import CXX_LIBRARY_FOLDER, open_home
 from rocm_env.develop.hooks.editable import BUILDS_FOLDER
 from rocm_env.develop.tools import Tools
 from rocm_env.frameworks.build_settings import read_build_settings
@@ -50,6 +50,8 @@ def _building(tools: Tools, session: Session, targets: Sequence[Target]) -> dict
         "PATH": _first_on("PATH", os.environ, home / "bin", tools.python.executable.parent),
         "PIP_USE_PEP517": "1",  # the older way runs setup.py in the user's tree
     }
+    if (home / CXX_LIBRARY_FOLDER).is_dir():
+        variables["LD_LIBRARY_PATH"] = _first_on("LD_LIBRARY_PATH", os.environ, home / CXX_LIBRARY_FOLDER)
     return variables | {name: os.environ[name] for name in ("MAX_JOBS",) if name in os.environ}
 
 

@@ -22,6 +22,7 @@ from rocm_env.develop.tools import Tools
 from rocm_env.sdk.candidates import STANDS_FOR_FILE
 from rocm_env.sdk.stamps import sdk_stamp, stamp
 
+CXX_LIBRARY_FOLDER = "cxx-library"
 _CODE = Path(rocm_env.__file__).parent
 _ROLES = {
     "bin/nvcc": "nvcc",
@@ -79,10 +80,23 @@ def _make_home(folder: Path, tools: Tools, archs: Sequence[str]) -> Session:
     session.ir_folder.symlink_to(cache_root() / "ir")
     (folder / "bin/ninja").symlink_to(tools.prefix / "bin/ninja")
     _write_compilers(folder, tools)
+    _link_cxx_library(folder / CXX_LIBRARY_FOLDER, tools.prefix)
     (folder / ".info").unlink()
     write_file(folder / ".info/version", f"{sdk.rocm_version}\n")
     write_file(folder / STANDS_FOR_FILE, f"{sdk.root}\n")
     return session
+
+
+def _link_cxx_library(folder: Path, prefix: Path) -> None:
+    """Code that is compiled against conda's C++ headers may need more than an older system library has."""
+    pattern = "libstdc++.so.6.*"
+    own = sorted(prefix.glob(f"lib/{pattern}"))
+    systems = [
+        path for at in ("lib/*-linux-gnu", "lib64", "lib") for path in Path("/usr").glob(f"{at}/{pattern}")
+    ]
+    if own and all(path.name < own[0].name for path in systems):
+        folder.mkdir()
+        (folder / "libstdc++.so.6").symlink_to(own[0])
 
 
 def _write_compilers(folder: Path, tools: Tools) -> None:

@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping, Sequence
 
+from rocm_env.core.machine import system_root
 from rocm_env.doctor.result import Result
 from rocm_env.targets import Gpu
-from rocm_env.targets.gpus import OVERRIDE_VARIABLE, overridden_processor, system_root
+from rocm_env.targets.gpus import OVERRIDE_VARIABLE, overridden_processor
 from rocm_env.targets.target import GENERICS
 
 

@@ -5,19 +5,18 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
+from rocm_env.core.machine import system_root
 from rocm_env.sdk.layout import DEFAULT_SDK_FOLDER, HIP_HEADER, is_sdk, newest_first
 from rocm_env.sdk.pythons import Interpreter
-from rocm_env.targets.gpus import system_root
 
 # In the ROCM_HOME that `rocm-env run` makes, this file names the SDK that it stands for.
 STANDS_FOR_FILE = ".info/stands-for"
 
 
-@dataclass(frozen=True)
-class Candidate:
+class Candidate(NamedTuple):
     source: str
     root: Path | None
     fault: str = ""  # why it cannot be used; empty if it can

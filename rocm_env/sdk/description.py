@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from rocm_env.core.errors import SdkError
 
@@ -34,8 +34,7 @@ _REMEDIES = {
 }
 
 
-@dataclass(frozen=True)
-class Sdk:
+class Sdk(NamedTuple):
     """Where a part is missing, its path is the place in which it was expected."""
 
     root: Path

@@ -7,8 +7,8 @@ import os
 import shutil
 import sys
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from rocm_env.core.errors import InputError
 from rocm_env.core.process import capture
@@ -18,8 +18,7 @@ _EXECUTABLES = ("bin/python", "bin/python3", "Scripts/python.exe", "python.exe")
 TIME_LIMIT_SECONDS = 20
 
 
-@dataclass(frozen=True)
-class Interpreter:
+class Interpreter(NamedTuple):
     executable: Path
     prefix: Path
     search_path: tuple[Path, ...]

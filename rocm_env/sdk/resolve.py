@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from rocm_env.core.errors import SdkError
 from rocm_env.sdk.candidates import Candidate, candidates
@@ -19,8 +19,7 @@ NO_SDK_REMEDY = (
 )
 
 
-@dataclass(frozen=True)
-class Resolution:
+class Resolution(NamedTuple):
     candidates: tuple[Candidate, ...]
     decisive: Candidate | None  # the first that is usable, or that the user named
     warnings: tuple[str, ...]

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from rocm_env.sdk.description import Sdk
-from rocm_env.targets import Target
+
+if TYPE_CHECKING:
+    from rocm_env.targets import Target
 
 
 def offload_archs(targets: Sequence[Target]) -> list[str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from rocm_env.core.errors import InputError
 from rocm_env.targets.gpus import Gpu, detect_gpus
@@ -14,8 +14,7 @@ from rocm_env.targets.target import Target
 ARCH_VARIABLES = ("PYTORCH_ROCM_ARCH", "TVM_FFI_ROCM_ARCH_LIST", "ROCM_BOOTSTRAP_FORCE_GFX_ARCH")
 
 
-@dataclass(frozen=True)
-class Detection:
+class Detection(NamedTuple):
     targets: list[Target]
     source: str  # empty when nothing was found
     gpus: tuple[Gpu, ...] = ()  # only when the machine was asked

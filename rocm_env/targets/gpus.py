@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import logging
 import os
 import re
 import shutil
 import subprocess
-import tempfile
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
+from typing import NamedTuple
 
+from rocm_env.core.machine import system_root
 from rocm_env.targets.target import PROCESSOR, processor_name
 
 TOOL_TIME_LIMIT_SECONDS = 5.0
@@ -26,11 +24,8 @@ _TOOLS = (
     (["rocm-bootstrap-detect", "--unique"], rf"^{_NAME}"),
 )
 
-logger = logging.getLogger(__name__)
 
-
-@dataclass(frozen=True)
-class Gpu:
+class Gpu(NamedTuple):
     physical: str
     effective: str  # what the run time takes it for, after HSA_OVERRIDE_GFX_VERSION
     source: str
@@ -38,11 +33,6 @@ class Gpu:
     uuid: str = ""
     render_minor: int = 0
     visible: bool = True  # after ROCR_VISIBLE_DEVICES and HIP_VISIBLE_DEVICES
-
-
-def system_root(environ: Mapping[str, str]) -> Path:
-    """The folder that holds sys, dev, opt and usr; another than / for a mounted image or a test."""
-    return Path(environ.get("ROCM_ENV_SYSTEM_ROOT") or "/")
 
 
 def detect_gpus(environ: Mapping[str, str] | None = None) -> list[Gpu]:
@@ -105,7 +95,7 @@ def _with_visibility(gpus: Sequence[Gpu], environ: Mapping[str, str]) -> list[Gp
             if entry not in by_name:  # the run time stops at the first entry that it cannot use
                 break
             visible.append(by_name[entry])
-    return [replace(gpu, visible=index in visible) for index, gpu in enumerate(gpus)]
+    return [gpu._replace(visible=index in visible) for index, gpu in enumerate(gpus)]
 
 
 def _tool_output(command: list[str], environ: Mapping[str, str]) -> str:
@@ -114,6 +104,9 @@ def _tool_output(command: list[str], environ: Mapping[str, str]) -> str:
     program = shutil.which(command[0], path=os.pathsep.join([environ.get("PATH", ""), *folders]))
     if not program:
         return ""
+    import logging  # both late: few machines get here, and `rocm-env targets` must start quickly
+    import tempfile
+
     # A file, not a pipe: the child of a killed tool could hold a pipe open past the time limit.
     with tempfile.TemporaryFile() as output:
         try:
@@ -122,7 +115,8 @@ def _tool_output(command: list[str], environ: Mapping[str, str]) -> str:
                 stderr=subprocess.DEVNULL, timeout=TOOL_TIME_LIMIT_SECONDS, check=False,
             )  # fmt: skip
         except subprocess.TimeoutExpired:
-            logger.warning("%s did not answer within %g s.", program, TOOL_TIME_LIMIT_SECONDS)
+            log = logging.getLogger(__name__)
+            log.warning("%s did not answer within %g s.", program, TOOL_TIME_LIMIT_SECONDS)
             return ""
         except OSError:
             return ""

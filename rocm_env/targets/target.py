@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from rocm_env.core.errors import InputError
 from rocm_env.core.text import read_toml
@@ -23,8 +23,7 @@ GENERIC = re.compile(r"gfx(9|1[0-9])(-[0-9])?-generic")
 FIRST_WAVE32_GENERATION = 10
 
 
-@dataclass(frozen=True)
-class Target:
+class Target(NamedTuple):
     """What one package is built for: a processor, a generic target or a family."""
 
     name: str

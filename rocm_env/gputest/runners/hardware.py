@@ -10,11 +10,11 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from rocm_env.core.errors import GpuTestError
+from rocm_env.core.machine import system_root
 from rocm_env.gputest.device import Device
 from rocm_env.gputest.runners.interface import AbsentError, Runner, Subject
 from rocm_env.gputest.runners.real_runtime import real_environment
 from rocm_env.targets import Gpu, detect_gpus
-from rocm_env.targets.gpus import system_root
 from rocm_env.targets.target import members
 
 _SELECTORS = ("HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL")
