@@ -36,7 +36,8 @@ def older_libstdcxx_flags(sdk: Sdk, prefix: Path, cache: Path) -> list[str]:
                 "-",
             ]
             capture([*compile_it, "-o", "functions.o"], error=SdkError, cwd=staged, stdin=_SOURCE.read_text())
-            capture(
-                [sdk.clang.with_name("llvm-ar"), "rcsD", _ARCHIVE, "functions.o"], error=SdkError, cwd=staged
-            )
+            code = (staged / "functions.o").read_bytes()
+            # lld needs no index, and not every SDK has an archiver.
+            header = f"!<arch>\n{'functions.o/':<16}{0:<12}{0:<6}{0:<6}{644:<8}{len(code):<10}`\n"
+            (staged / _ARCHIVE).write_bytes(header.encode() + code + b"\n" * (len(code) % 2))
     return [str(folder / _ARCHIVE), f"-Wl,--exclude-libs={_ARCHIVE}"]

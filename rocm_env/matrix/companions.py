@@ -48,7 +48,7 @@ def plugin_packages(channel: Path, launcher: Launcher) -> list[Path]:
     return small_packages("rocm-env-conda-plugin", {}, channel, launcher, SHIPPED / "machine.py")
 
 
-def _tool_packages(driver: Path, channel: Path, launcher: Launcher) -> list[Path]:
+def tool_packages(driver: Path, channel: Path, launcher: Launcher) -> list[Path]:
     variant = {
         "tool_version": __version__,
         "driver_build": driver.stem.rpartition("-")[2],
@@ -66,5 +66,5 @@ def companion_packages(cell: Cell, package: Path, own: Sequence[Path], launcher:
     if "rocm-torch-abi" in by_name:
         found += provider_packages(cell.variant, channel, launcher)
     if "rocm-env-driver" in by_name:
-        found += _tool_packages(by_name["rocm-env-driver"], channel, launcher)
+        found += tool_packages(by_name["rocm-env-driver"], channel, launcher)
     return found

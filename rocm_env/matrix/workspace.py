@@ -11,6 +11,7 @@ from rocm_env.core.errors import InputError
 from rocm_env.core.files import copy_file, write_file
 from rocm_env.core.library import recipe_folders
 from rocm_env.core.settings import Settings
+from rocm_env.matrix.companions import tool_packages
 from rocm_env.matrix.environments import Resolver
 from rocm_env.matrix.pins import Pin
 from rocm_env.matrix.rattler_build import Launcher
@@ -75,9 +76,15 @@ def write_workspace(
             raise InputError(f"{taken} exists already.", "Use --force to replace it.")
     name, needs = _project(folder, settings)
     specs = [*_ALWAYS, *needs]
-    solution, supports = Resolver(settings, tested=False).toolchain(specs, variant)
-    own = [path for support in supports for path in support_packages(support, settings, Launcher())]
-    pins = [*solution.packages, *_fill_channel(folder / CHANNEL, own)]
+    resolver, launcher = Resolver(settings, tested=False), Launcher()
+    of_tool = resolver.recipe(recipe_folders()["rocm-env"], {}).specs("run")
+    solution, supports = resolver.toolchain([*specs, *of_tool], variant)
+    own = {each.recipe.name: support_packages(each, settings, launcher) for each in supports}
+    own["rocm-env"] = tool_packages(own["rocm-env-driver"][0], solution.channel, launcher)
+    pins = [
+        *solution.packages,
+        *_fill_channel(folder / CHANNEL, [path for paths in own.values() for path in paths]),
+    ]
     for path, text in workspace_files(name, targets, [f"python {variant['python']}.*", *specs], pins).items():
         write_file(folder / path, text)
     _ignore_environments(folder)
