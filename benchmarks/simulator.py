@@ -47,7 +47,8 @@ def main() -> int:
             for kernel, target in MILLIONS_ON_ONE_CORE.items():
                 one, every = alone[kernel] / 1e6, together[kernel] / 1e6
                 print(
-                    f"{arch} {kernel}: {one:.0f} M threads/s on 1 core (target {target}), {every:.0f} on {cores}"
+                    f"{arch} {kernel}: {one:.0f} M threads/s on 1 core (target {target}), "
+ f"{every:.0f} on {cores}"
                 )
                 met.append(one >= target and (cores == 1 or every > 1.2 * one))
         start = time.perf_counter()

@@ -7,7 +7,7 @@
 namespace sim {
 namespace {
 
-constexpr unsigned kTurns = 4096;
+constexpr unsigned kTurns = 1024;
 
 void run_from(Wave& wave, const Instruction* in) {
   while (in) in = in->operation(wave, in);
@@ -22,8 +22,9 @@ void fail(const Block& block, unsigned thread, ProblemKind kind, const std::stri
                              block.index[2], what.c_str(), block.launch->kernel.name.c_str())};
 }
 
-BlockRunner::BlockRunner(const Launch& launch, const Progress& progress)
-    : launch_(launch), progress_(progress), threads_(launch.block.count()), waves_((threads_ + kLanes - 1) / kLanes) {
+BlockRunner::BlockRunner(const Launch& launch, const Progress& progress, std::function<void()> on_time_check)
+    : launch_(launch), progress_(progress), on_time_check_(std::move(on_time_check)),
+      threads_(launch.block.count()), waves_((threads_ + kLanes - 1) / kLanes) {
   block_.launch = &launch;
   block_.shared.resize(launch.shared_bytes + sizeof(u32));
   block_.writers.resize(block_.shared.size());
@@ -75,6 +76,7 @@ void BlockRunner::check_time(unsigned thread) const {
   if (Clock::now() - progress_.start > std::chrono::seconds(progress_.limit_seconds)) {
     fail(block_, thread, ProblemKind::timeout, format("was still running after %ld s", progress_.limit_seconds));
   }
+  on_time_check_();
 }
 
 void BlockRunner::advance(Wave& wave) {

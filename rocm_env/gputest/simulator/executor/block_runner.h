@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <functional>
 #include <memory>
 
 #include "executor/wave.h"
@@ -21,7 +22,8 @@ struct Progress {
 
 class BlockRunner {
  public:
-  BlockRunner(const Launch& launch, const Progress& progress);
+  // `on_time_check` is called now and then while a block runs.
+  BlockRunner(const Launch& launch, const Progress& progress, std::function<void()> on_time_check);
   void run(u64 block_number);
   void check_time(unsigned thread) const;
 
@@ -39,6 +41,7 @@ class BlockRunner {
 
   const Launch& launch_;
   const Progress& progress_;
+  const std::function<void()> on_time_check_;
   const unsigned threads_;
   Block block_;
   std::vector<Wave> waves_;

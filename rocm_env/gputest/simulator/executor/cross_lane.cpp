@@ -1,4 +1,4 @@
-// Operations between the lanes of a wave, after AMD's ISA manuals.
+// Operations between the lanes of a wave.
 #include <ctime>
 
 #include "executor/wave.h"

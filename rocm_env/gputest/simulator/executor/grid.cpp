@@ -33,19 +33,20 @@ class Grid {
   }
 
  private:
+  void recruit() {
+    if (!helpers_.empty() || Clock::now() - progress_.start < kAloneFor) return;
+    const u64 waiting = blocks_ - std::min<u64>(progress_.next_block, blocks_);
+    while (helpers_.size() < std::min<u64>(cores_ - 1, waiting)) helpers_.emplace_back([this] { work(false); });
+  }
+
   void work(bool leading) try {
-    BlockRunner runner(launch_, progress_);
+    BlockRunner runner(launch_, progress_, [=, this] { leading ? recruit() : void(); });
     const u64 batch = std::clamp<u64>(blocks_ / cores_ / 64, 1, 64);
     for (u64 first; (first = progress_.next_block.fetch_add(batch)) < blocks_;) {
       const u64 end = std::min(first + batch, blocks_);
       for (u64 block = first; block < end && !progress_.abandoned; ++block) runner.run(block);
       if (progress_.abandoned || end == blocks_) return;
       runner.check_time(0);
-      if (leading && helpers_.empty() && Clock::now() - progress_.start > kAloneFor) {
-        for (u64 count = std::min<u64>(cores_, blocks_ - end); count > 1; --count) {
-          helpers_.emplace_back([this] { work(false); });
-        }
-      }
     }
   } catch (const Problem& problem) {
     std::lock_guard lock(mutex_);

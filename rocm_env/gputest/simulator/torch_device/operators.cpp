@@ -68,6 +68,17 @@ IValue host_argument(HostViews& views, const c10::FunctionSchema& schema, const 
   });
 }
 
+// Only the GPU's softmax kernels widen half to float themselves. Autograd narrows the gradient again.
+void widen_for_softmax(const c10::FunctionSchema& schema, IValue* arguments) {
+  if (!schema.name().starts_with("aten::_softmax") && !schema.name().starts_with("aten::_log_softmax")) return;
+  if (schema.name().ends_with("_backward_data")) {
+    arguments[3] = arguments[0].toTensor().scalar_type();
+  } else if (arguments[2].toBool()) {
+    arguments[0] = arguments[0].toTensor().to(c10::kFloat);
+    arguments[2] = false;
+  }
+}
+
 void call_on_host(const c10::OperatorHandle& op, c10::Stack* stack) try {
   const at::AutoDispatchBelowADInplaceOrView below_autograd;
   const c10::impl::ExcludeDispatchKeyGuard no_autocast(c10::autocast_dispatch_keyset);
@@ -88,6 +99,7 @@ void run_on_host(const c10::OperatorHandle& op, c10::Stack* stack) {
   for (size_t index = 0; index < originals.size(); ++index) {
     (*stack)[first + index] = host_argument(views, schema, schema.arguments()[index], originals[index]);
   }
+  widen_for_softmax(schema, stack->data() + first);
   call_on_host(op, stack);
   for (size_t index = 0; index < originals.size(); ++index) {
     if (!is_written(schema.arguments()[index])) continue;

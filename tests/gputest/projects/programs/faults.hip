@@ -20,7 +20,7 @@ KERNEL(past_shared) {
 }
 
 KERNEL(past_private) {
-  int own[8];
+  volatile int own[8];
   for (int i = 0; i < 8 * one + 30; ++i) own[i] = data[i];
   data[0] = own[one];
 }

@@ -62,7 +62,7 @@ int main() {
   SHOW(wave_size, warpSize);
   SHOW(lane_id, __lane_id());
   SHOW(ballot, __ballot(lane % 3 == 0));
-  SHOW(ballot_in_branch, lane % 2 ? __ballot(1) : -__popcll(__ballot(lane < 10)));
+  SHOW(ballot_in_branch, lane % 2 ? __ballot(1) : -(long long)__popcll(__ballot(lane < 10)));
   SHOW(active_in_last_turn, active_in_last_turn(lane));
   SHOW(active_after_loop, active_after_loop(v));
   SHOW(shuffle, __shfl(v, warpSize - 1 - lane));

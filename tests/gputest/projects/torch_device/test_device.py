@@ -74,7 +74,9 @@ def test_autocast_and_half():
     x = torch.ones(2, 2, device=CUDA)
     with torch.autocast("cuda"):
         assert (x @ x).dtype == torch.half and (x @ x).softmax(0).dtype == torch.float
-    assert x.half().log_softmax(0, dtype=torch.float).exp().sum().item() == pytest.approx(2)
+    half = x.half().requires_grad_()
+    half.log_softmax(0, dtype=torch.float)[0].sum().backward()
+    assert half.grad.dtype == torch.half and half.grad.tolist() == [[0.5, 0.5], [-0.5, -0.5]]
 
 
 def test_random_numbers_follow_the_seed():

@@ -1,0 +1,90 @@
+import json
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from rocm_env.core.cache import cache_root
+from rocm_env.core.errors import GpuTestError
+from rocm_env.core.job import Job
+from rocm_env.driver.test_step import run_test_step
+from rocm_env.gputest.native import NativeBuilder
+from rocm_env.gputest.programs import build_program
+from rocm_env.gputest.simulator.environment import simulator_environment
+
+BOTH_WAVE_SIZES = ("gfx942", "gfx1100")
+PLANTED = Path(__file__).parent / "projects/planted"
+
+
+@dataclass
+class Program:
+    builder: NativeBuilder
+    path: Path
+    ir: Path
+
+    def environment(self, arch, **options):
+        builder = self.builder
+        return simulator_environment(builder.sdk, builder.prefix, builder.cache, arch, [self.ir], **options)
+
+    def run(self, arch, *arguments, variables=None, **options):
+        environment = self.environment(arch, **options) | (variables or {})
+        return subprocess.run(
+            [self.path, *arguments], env=environment, capture_output=True, text=True, timeout=240
+        )
+
+
+@pytest.fixture(scope="session")
+def builder(default_sdk, toolbox):
+    return NativeBuilder(default_sdk, toolbox, cache_root())
+
+
+@pytest.fixture(scope="session")
+def build(builder, tmp_path_factory):
+    def build(source, archs=BOTH_WAVE_SIZES, flags=(), name="program"):
+        path = tmp_path_factory.mktemp(source.stem) / name
+        return Program(builder, path, build_program(builder, [source], archs, path, flags))
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def planted_library(build):
+    return build(PLANTED / "kernels.hip", flags=["-shared", "-fPIC"], name="kernels.so")
+
+
+@pytest.fixture
+def step(planted_library, toolbox, tmp_path):
+    """Runs the test step on the planted project, installed as rattler-build would have it."""
+    prefix, folder, report = tmp_path / "prefix", tmp_path / "test folder", tmp_path / "report.json"
+    package = prefix / f"lib/python{sys.version_info.major}.{sys.version_info.minor}/site-packages/planted"
+    shutil.copytree(PLANTED / "planted", package)
+    shutil.copy(planted_library.path, package)
+    for part in ("x86_64-conda-linux-gnu", "bin", "lib/gcc", "lib/rocm-env-sdk", "lib/rocm-env-torch"):
+        (prefix / part).symlink_to(toolbox / part)
+    shutil.copytree(PLANTED / "tests", folder / "tests")
+    shutil.copytree(planted_library.ir, folder / "rocm-env-build/ir")
+    python = tmp_path / "python"  # as an outside Python that has pytest and no torch
+    python.symlink_to(sys.executable)
+
+    def run(fault="none", archs=("gfx942",), table='paths = ["tests"]', runner="simulator", **variables):
+        files = ["planted/__init__.py", "planted/kernels.so"]
+        manifest = {"format": 1, "name": "planted", "gfx": archs, "files": files, "imports": ["planted"]}
+        (folder / "rocm-env-build/manifest.json").write_text(json.dumps(manifest))
+        (folder / "rocm-env.toml").write_text(f"format = 1\n[test]\nkernel_seconds = 1\n{table}\n")
+        report.unlink(missing_ok=True)
+        environment = {"PLANTED": fault, **variables}
+        job = Job(
+            str(cache_root()), str(report), runner=runner, torch_python=str(python), environment=environment
+        )
+        try:
+            run_test_step(job, prefix, folder)
+            error = None
+        except GpuTestError as raised:
+            error = str(raised)
+        return error, json.loads(report.read_text()) if report.exists() else None
+
+    run.folder = folder
+    return run

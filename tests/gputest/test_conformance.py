@@ -1,0 +1,47 @@
+"""CUDA programs must print, after porting and on both wave sizes, what they print on an NVIDIA GPU."""
+
+import functools
+import shutil
+from pathlib import Path
+
+import pytest
+
+from rocm_env.frameworks.torch_layout import find_torch
+from rocm_env.port import port_tree
+
+FOLDER = Path(__file__).parent / "conformance"
+PROGRAMS = ["lanes", "memory", "numbers", pytest.param("libraries", marks=pytest.mark.slow)]
+
+
+def results(text):
+    found = {}
+    for line in text.splitlines():
+        if not line.startswith("#"):
+            name, kind, value = line.split(" ", 2)
+            found[name] = [float(number) for number in value.split()] if kind == "~" else value
+    return found
+
+
+def agree(name, got, expected):
+    if isinstance(expected, str):
+        return got == expected
+    return got == pytest.approx(expected, rel=2e-15 if name.startswith("double") else 1e-6, abs=0)
+
+
+@pytest.fixture(scope="module")
+def ported(build, toolbox, tmp_path_factory):
+    folder = shutil.copytree(FOLDER, tmp_path_factory.mktemp("ported") / "conformance")
+    port_tree(folder, find_torch(toolbox / "bin/python"))
+    return functools.cache(lambda name: build(folder / f"{name}.cu"))
+
+
+@pytest.mark.parametrize("arch", ["gfx942", "gfx1100"])
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_results_are_those_of_an_nvidia_gpu(ported, name, arch):
+    done = ported(name).run(arch)
+    assert done.returncode == 0, done.stdout[-500:] + done.stderr
+    got, expected = results(done.stdout), results((FOLDER / f"expected/{name}.txt").read_text())
+    assert list(got) == list(expected)
+    assert {
+        case: (got[case], value) for case, value in expected.items() if not agree(case, got[case], value)
+    } == {}

@@ -1,0 +1,103 @@
+"""The record beside a package, its JUnit form, and the gate that reads it."""
+
+import json
+from xml.etree import ElementTree
+
+import pytest
+
+from rocm_env.cli.main import main
+from rocm_env.core.errors import GpuTestError, InputError
+from rocm_env.gputest.gate import best_runner, require_tested
+from rocm_env.gputest.record import UNTESTED, add_result, read_results, record_path
+
+
+@pytest.fixture
+def package(tmp_path):
+    path = tmp_path / "demo-1-0.conda"
+    path.write_bytes(b"first")
+    return path
+
+
+def result(runner, status="passed", gfx="gfx942"):
+    return {"tests": {"runner": runner, "status": status, "gfx": [gfx]}}
+
+
+@pytest.mark.parametrize(
+    ("results", "level", "refusal"),
+    [
+        ([result("simulator")], None, None),
+        ([result("simulator")], "simulator", None),
+        ([result("simulator")], "emulator", "passed only on the simulator"),
+        ([result("emulator")], "hardware", "passed only on the emulator"),
+        ([result("hardware")], "simulator", None),
+        ([result("simulator"), result("hardware")], "hardware", None),
+        ([], None, "is untested"),
+        ([UNTESTED], None, "is untested"),
+        ([result("hardware", "import only")], "simulator", "only imported"),
+        ([result("simulator"), result("hardware", "failed")], "simulator", r"failed on gfx942 \(hardware\)"),
+        ([result("hardware", "failed"), result("simulator")], None, "failed on"),
+        ([result("hardware", "failed"), result("hardware")], "hardware", None),
+        (
+            [result("hardware", "failed", "gfx1101"), result("hardware", gfx="gfx1100")],
+            None,
+            "failed on gfx1101",
+        ),
+    ],
+)
+def test_the_gate(package, results, level, refusal):
+    for each in results:
+        add_result(package, each)
+    if refusal:
+        with pytest.raises(GpuTestError, match=refusal):
+            require_tested(package, level)
+    else:
+        require_tested(package, level)
+        assert best_runner(package) == results[-1]["tests"]["runner"]
+
+
+def test_allowing_untested_packages_allows_no_failed_ones(package):
+    add_result(package, UNTESTED)
+    require_tested(package, allow_untested=True)
+    add_result(package, result("simulator", "failed"))
+    with pytest.raises(GpuTestError, match="failed"):
+        require_tested(package, allow_untested=True)
+
+
+def test_a_record_counts_only_for_the_file_that_was_tested(package):
+    add_result(package, result("hardware"))
+    package.write_bytes(b"second")
+    assert read_results(package) == []
+    add_result(package, result("simulator"))
+    assert best_runner(package) == "simulator"
+
+
+@pytest.mark.parametrize("text", ["", "[]", '{"format": 1, "results": [3]}', '{"format": 2}'])
+def test_a_record_that_cannot_be_read_is_left_alone(package, text):
+    record_path(package).write_text(text)
+    with pytest.raises(InputError):
+        add_result(package, result("simulator"))
+    assert record_path(package).read_text() == text
+
+
+def test_junit_has_each_outcome_and_shows_a_failed_verdict(package, step):
+    add_result(package, step("off_by_one")[1])
+    add_result(package, step("cpu_fallback")[1])
+    add_result(package, {**result("hardware", "failed"), "error": {"message": "\x1b[31m<&"}})
+    suites = ElementTree.parse(f"{package}.junit.xml").getroot()
+    assert [(suite.get("name"), suite.get("tests"), suite.get("failures")) for suite in suites] == [
+        ("gfx942 on simulator", "2", "1"),
+        ("gfx942 on simulator", "2", "0"),
+        ("rocm-env on simulator", "1", "1"),
+        ("rocm-env on hardware", "1", "1"),
+    ]
+    assert suites[0].find("testcase/failure").get("message").startswith("GPU fault: thread (232")
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [("gone", "does not exist"), ("demo-1-0.conda", "not a readable"), ("empty", "holds no")],
+)
+def test_the_command_refuses_what_is_no_package(package, capsys, name, message):
+    (package.parent / "empty").mkdir()
+    assert main(["test", str(package.parent / name), "--json"]) == 2
+    assert message in json.loads(capsys.readouterr().out)["error"]["message"]

@@ -1,0 +1,185 @@
+"""The hardware and emulator runners, on a made-up machine. The simulator's run time stands in for AMD's."""
+
+import json
+import os
+import shlex
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+
+from rocm_env.core.errors import GpuTestError
+from rocm_env.gputest.runners import choose_runner
+from rocm_env.gputest.runners.interface import Subject
+
+VERSIONS = {"gfx942": 90402, "gfx1100": 110000, "gfx1103": 110003}
+
+# Takes rocjitsu's or mirage's command line, and runs the command on the simulator.
+LAUNCHER = """\
+import json, os, sys
+from pathlib import Path
+from rocm_env.gputest.simulator.device import SimulatedDevice
+words, settings = sys.argv[2:], json.loads(Path(sys.argv[1]).read_text())
+options, command = words[: words.index("--")], words[words.index("--") + 1 :]
+assert os.path.isdir(os.environ["ROCJITSU_RUNTIME_DIR"])
+assert options[options.index("--config") + 1].endswith("b.json")
+given = dict(word.split("=", 1) for word in options if "=" in word) if options[0] == "run" else os.environ
+device = json.loads(settings["ROCM_ENV_SIM_DEVICE"])
+device["ir_folders"].append(command[0] + ".front/ir")
+os.execve(command[0], command, {**given, **settings, **SimulatedDevice(**device).variables()})
+"""
+
+
+class Machine:
+    def __init__(self, root, runtime):
+        self.root, self.rocm = root, root / "opt/rocm"
+        self.environ = {"ROCM_ENV_SYSTEM_ROOT": str(root), "PATH": os.defpath, "ROCM_PATH": str(self.rocm)}
+        self.simulator = {name: value for name, value in runtime.items() if name.startswith("ROCM_ENV_SIM_")}
+
+    def install_rocm(self, sdk):
+        (self.rocm / "bin").mkdir(parents=True)
+        (self.rocm / "lib").mkdir()
+        for part in ("include", "amdgcn", ".info", "share/hip", "lib/llvm", "bin/hipcc"):
+            (self.rocm / part).parent.mkdir(exist_ok=True)
+            (self.rocm / part).symlink_to(sdk.root / part)
+        for name in ("libamdhip64.so", "libamdhip64.so.7"):
+            (self.rocm / "lib" / name).symlink_to(self.simulator["ROCM_ENV_SIM_PROBLEMS"])
+
+    def add_gpus(self, *names):
+        (self.root / "dev/dri").mkdir(parents=True)
+        (self.root / "dev/kfd").touch()
+        for number, name in enumerate(names, 1):
+            node = self.root / f"sys/class/kfd/kfd/topology/nodes/{number}"
+            node.mkdir(parents=True)
+            (node / "properties").write_text(
+                f"gfx_target_version {VERSIONS[name]}\ndrm_render_minor {127 + number}\n"
+            )
+            (self.root / f"dev/dri/renderD{127 + number}").touch()
+
+    def add_emulator(self, name="rocjitsu", script=None):
+        configs = self.rocm / "share/rocjitsu/configs"
+        configs.mkdir(parents=True)
+        (configs / "a.json").write_text("{")
+        (configs / "b.json").write_text(
+            json.dumps({"vm": {"gpu": {"device": {"gfx_target_version": 90402}}}})
+        )
+        (self.root / "settings.json").write_text(json.dumps(self.simulator))
+        start = shlex.join([sys.executable, "-c", LAUNCHER, str(self.root / "settings.json")])
+        script = script or f'exec {start} "$@"'
+        (self.rocm / "bin" / name).write_text(f"#!/bin/sh\n{script}\n")
+        (self.rocm / "bin" / name).chmod(0o755)
+
+
+@pytest.fixture
+def machine(tmp_path, planted_library, default_sdk):
+    machine = Machine(tmp_path / "machine", planted_library.environment("gfx942"))
+    machine.install_rocm(default_sdk)
+    return machine
+
+
+@pytest.fixture
+def choose(machine, builder):
+    def choose(name, archs=("gfx942",), **variables):
+        return choose_runner(name, Subject(archs, Path(sys.executable), builder, machine.environ | variables))
+
+    return choose
+
+
+def test_auto_takes_the_simulator_when_nothing_else_fits(machine, choose):
+    machine.add_gpus("gfx1100")
+    assert choose("auto").name == "simulator"
+
+
+@pytest.mark.parametrize(
+    ("runner", "message"),
+    [("hardware", "no gfx942 GPU; it has gfx1100"), ("emulator", "Neither rocjitsu nor mirage")],
+)
+def test_a_runner_that_was_asked_for_is_never_replaced(machine, choose, runner, message):
+    machine.add_gpus("gfx1100")
+    with pytest.raises(GpuTestError, match=message):
+        choose(runner)
+
+
+def test_a_matching_gpu_that_cannot_be_used_stops_auto(machine, choose):
+    machine.add_gpus("gfx942")
+    (machine.root / "dev/kfd").unlink()
+    with pytest.raises(GpuTestError, match="dev/kfd is missing") as raised:
+        choose("auto")
+    assert "--device /dev/kfd" in raised.value.remedy
+
+
+def test_a_matching_gpu_without_a_run_time_stops_auto(machine, choose):
+    machine.add_gpus("gfx942")
+    for library in machine.rocm.glob("lib/libamdhip64*"):
+        library.unlink()
+    with pytest.raises(GpuTestError, match="no HIP run time"):
+        choose("auto")
+
+
+def test_hardware_picks_the_matching_gpu_among_the_visible_ones(machine, choose):
+    machine.add_gpus("gfx1100", "gfx942", "gfx942")
+    with choose("auto", HIP_VISIBLE_DEVICES="0,2").device("gfx942") as device:
+        assert device.environment["ROCR_VISIBLE_DEVICES"] == "2"
+        assert "HIP_VISIBLE_DEVICES" not in device.environment
+    with pytest.raises(GpuTestError, match=r"gfx942 \(hidden\)"):
+        choose("hardware", ROCR_VISIBLE_DEVICES="0")
+
+
+def test_an_override_reaches_the_tests_and_the_record(machine, choose):
+    machine.add_gpus("gfx1103")
+    runner = choose("hardware", ["gfx1100", "gfx1101"], HSA_OVERRIDE_GFX_VERSION="11.0.0")
+    assert runner.archs == ["gfx1100"]
+    with runner.device("gfx1100") as device:
+        assert device.environment["HSA_OVERRIDE_GFX_VERSION"] == "11.0.0"
+        assert device.name == "gfx1103 taken for gfx1100 (GPU 0)"
+
+
+def test_a_gpu_runs_one_job_at_a_time(machine, choose):
+    machine.add_gpus("gfx942", "gfx942")
+    runner, entered = choose("hardware"), threading.Event()
+
+    def third_job():
+        with runner.device("gfx942"):
+            entered.set()
+
+    with runner.device("gfx942") as first, runner.device("gfx942") as second:
+        assert {first.name, second.name} == {"gfx942 (GPU 0)", "gfx942 (GPU 1)"}
+        threading.Thread(target=third_job, daemon=True).start()
+        assert not entered.wait(0.3)
+    assert entered.wait(10)
+
+
+def test_the_step_counts_launches_and_outlives_a_gpu_fault_on_hardware(machine, step):
+    machine.add_gpus("gfx942")
+    stand_in = {name: value for name, value in machine.simulator.items() if name != "ROCM_ENV_SIM_PROBLEMS"}
+    table = 'paths = ["tests"]\n[test.environment]\n' + "".join(
+        f"{k} = {json.dumps(v)}\n" for k, v in stand_in.items()
+    )
+    error, report = step(table=table, runner="auto", **machine.environ)
+    assert (error, report["tests"]["runner"], report["tests"]["kernel_launches"]) == (None, "hardware", 4)
+    error, report = step("off_by_one", table=table, runner="auto", **machine.environ)
+    assert "test_many: The test crashed the process (SIGABRT)" in error
+    assert report["tests"]["passed"] == 1
+
+
+@pytest.mark.parametrize("name", ["rocjitsu", "mirage"])
+def test_the_step_runs_under_an_emulator_that_passes_the_self_test(machine, step, name):
+    machine.add_emulator(name)
+    error, report = step(runner="auto", **machine.environ)
+    assert error is None
+    tests = report["tests"]
+    assert (tests["runner"], tests["devices"], tests["kernel_launches"]) == (
+        "emulator",
+        [f"gfx942 on {name}"],
+        4,
+    )
+
+
+def test_an_emulator_that_fails_the_self_test_is_not_used(machine, choose):
+    machine.add_emulator(script="echo '(double)-x is wrong'; exit 1")
+    with pytest.raises(GpuTestError, match=r"failed the self-test for gfx942: \(double\)-x is wrong"):
+        choose("emulator")
+    assert choose("auto").name == "simulator"
+    with pytest.raises(GpuTestError, match="no configuration for gfx1100"):
+        choose("emulator", ["gfx1100"])
