@@ -9,6 +9,7 @@ import signal
 from collections.abc import Sequence
 from pathlib import Path
 
+from rocm_env.channel import wheel
 from rocm_env.cli.build_cuda import build_for_cuda, is_for_cuda
 from rocm_env.cli.output import print_json, print_note
 from rocm_env.cli.progress import progress
@@ -65,6 +66,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a variable for the project's build",
     )
     add("--require", choices=LEVELS, help="refuse packages that did not pass on this runner or a better one")
+    add("--wheel", action="store_true", help="also repack each package as a wheel, in CHANNEL/wheels")
     add("--plain", action="store_true", help="compile as a stock build does, sharing nothing")
     add("--shard", default="1/1", metavar="I/N", help="build only the I-th of N parts of the matrix")
     add("--dry-run", action="store_true", help="solve and list the cells, and build nothing")
@@ -148,6 +150,13 @@ def _print_install_lines(cells: Sequence[Cell], channel: Path) -> None:
         print_note("Tests marked `simulator` ran on this machine's CPU, not on an AMD GPU.")
 
 
+def _write_wheels(cells: Sequence[Cell], channel: Path) -> None:
+    for cell in cells:
+        if cell.package:
+            cell.wheel = wheel.write_wheel(cell.package, channel / wheel.FOLDER)
+            print_note(f"  pip install {shlex.quote(str(cell.wheel))}")
+
+
 def run(arguments: argparse.Namespace) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     request = _request(arguments)
@@ -163,6 +172,8 @@ def run(arguments: argparse.Namespace) -> int:
             with progress(cells) as announce:
                 execute(cells, request, announce)
             _print_install_lines(cells, request.channel)
+            if arguments.wheel:
+                _write_wheels(cells, request.channel)
     if any(cell.status == "built" for cell in cells):
         prune(cache_root(), cache_limit)
     _print_failures(cells)

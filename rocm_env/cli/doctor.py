@@ -15,6 +15,9 @@ from rocm_env.sdk.pythons import active_python, inspect_python
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = """examples:
+  rocm-env doctor
+  rocm-env doctor --json"""
     add = parser.add_argument
     add("--torch-from", metavar="PYTHON", help="the Python to check (default: the active environment's)")
     add("--sdk", type=Path, metavar="DIR", help="check the SDK in this folder")

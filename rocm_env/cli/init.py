@@ -16,6 +16,8 @@ from rocm_env.targets import choose_targets, parse_targets, require_known
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = """examples:
+  rocm-env init --gfx gfx942,gfx1100"""
     add = parser.add_argument
     add(
         "folder", nargs="?", default=".", type=Path, metavar="DIR", help="the extension's folder (default: .)"

@@ -9,7 +9,7 @@ from __future__ import annotations
 import argparse
 import importlib
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NoReturn
 
 from rocm_env import __version__
@@ -27,8 +27,17 @@ COMMANDS = {
     "doctor": "check the SDK, the GPUs, torch and the installed extensions",
     "run": "run a command in an environment that builds CUDA sources for HIP",
     "init": "write a pinned pixi workspace for an extension of your own",
+    "publish": "send a channel's packages and records to a folder, S3 or a hosted channel",
+    "report": "write an HTML page about a channel",
+    "feedstock": "write a conda-smithy feedstock for a recipe",
+    "repackage": "put an official torch wheel into a channel, as the package pytorch",
+    "completion": "print a shell's completion script",
     "cache": "show or prune the cache",
 }
+EXAMPLES = """examples:
+  rocm-env build ./my-extension --gfx gfx942,gfx1100
+  rocm-env publish s3://my-bucket/rocm
+  rocm-env build --help"""
 INTERRUPTED = 130
 
 
@@ -37,19 +46,27 @@ class _Parser(argparse.ArgumentParser):
         raise InputError(message, f"See `{self.prog} --help`.")
 
 
-def _dispatch(argv: Sequence[str]) -> int:
-    parser = _Parser(prog="rocm-env", description="Build unmodified CUDA extensions for AMD GPUs.")
+def make_parser(loaded: Collection[str]) -> tuple[argparse.ArgumentParser, list[argparse.ArgumentParser]]:
+    """The parser, and those of the `loaded` commands, which alone get their arguments."""
+    parser = _Parser(
+        prog="rocm-env", description="Build unmodified CUDA extensions for AMD GPUs.",
+        epilog=EXAMPLES, formatter_class=argparse.RawDescriptionHelpFormatter,
+    )  # fmt: skip
     parser.add_argument("--version", action="version", version=f"rocm-env {__version__}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
         command = commands.add_parser(
             name, help=summary, description=summary, formatter_class=argparse.RawDescriptionHelpFormatter
         )
-        if argv and argv[0] == name:
+        if name in loaded:
             module = importlib.import_module(f"rocm_env.cli.{name}")
             module.add_arguments(command)
             command.set_defaults(run=module.run)
-    arguments = parser.parse_args(argv)
+    return parser, [commands.choices[name] for name in COMMANDS if name in loaded]
+
+
+def _dispatch(argv: Sequence[str]) -> int:
+    arguments = make_parser(argv[:1])[0].parse_args(argv)
     return int(arguments.run(arguments))
 
 

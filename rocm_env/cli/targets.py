@@ -12,6 +12,9 @@ from rocm_env.targets.target import FAMILIES, GENERICS, PROCESSORS, PRODUCTS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = """examples:
+  rocm-env targets
+  rocm-env targets MI300X gfx110X-all"""
     parser.add_argument("names", nargs="*", metavar="NAME", help="such as gfx942, gfx110X-all or MI300X")
     parser.add_argument("--all", action="store_true", help="list every target that this release knows")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
@@ -37,6 +40,9 @@ def run(arguments: argparse.Namespace) -> int:
         print(f"{target.name:<{width}}  wave{target.wavefront}  {_runs_on(target)}".rstrip())
     if detection.source and not names:
         print(f"\nFrom {detection.source}.")
+    selectors = [f"rocm-{each.members[0]}" for each in detection.targets if len(each.members) == 1]
+    if selectors and not arguments.all:
+        print(f"The selector to install: {' or '.join(selectors)}")
     for index, gpu in enumerate(detection.gpus):
         print(f"GPU {index}: {_gpu_line(gpu)}")
     return 0

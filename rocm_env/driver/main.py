@@ -8,6 +8,7 @@ import logging
 import os
 import shutil
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from rocm_env.core.errors import RocmEnvError
@@ -39,7 +40,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="rocm-env-step")
     steps = parser.add_subparsers(dest="step", required=True)
     steps.add_parser("build", help="port, build and install a project").add_argument("project", type=Path)
-    steps.add_parser("test", help="run the installed package's GPU tests")
+    test = steps.add_parser("test", help="run the installed package's GPU tests")
+    test.add_argument("--runner", help="for a recipe that rattler-build runs by itself")
     arguments = parser.parse_args()
     logging.basicConfig(format="%(message)s", level=logging.INFO)
     job, prefix = Job.current(), Path(sys.prefix)
@@ -50,7 +52,7 @@ def main() -> int:
             run_build_step(job, prefix, arguments.project.resolve())
         else:
             _fetch_handover(prefix)
-            run_test_step(job, prefix, Path.cwd())
+            run_test_step(replace(job, runner=arguments.runner or job.runner), prefix, Path.cwd())
     except RocmEnvError as error:
         sys.stderr.write(f"error: {error}\n")
         if job.report:

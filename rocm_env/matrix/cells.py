@@ -81,6 +81,7 @@ class Cell:
     stage: str = "waiting"
     seconds: float = 0.0
     package: Path | None = None
+    wheel: Path | None = None
     findings: list[dict[str, Any]] = field(default_factory=list)
     tests: dict[str, Any] | None = None
     error: RocmEnvError | None = None
@@ -104,6 +105,7 @@ class Cell:
             "torch_from": self.provision.torch_python,
             "status": self.status,
             "package": self.package,
+            "wheel": self.wheel,
             "findings": self.findings,
             "tests": {"runner": "none", **dict.fromkeys(counts, 0), **(self.tests or {})},
             "seconds": round(self.seconds, 1),

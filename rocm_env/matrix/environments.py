@@ -21,6 +21,7 @@ TARGET_MUTEX = "rocm-env-target"
 COMPANIONS = (
     "rocm-env",
     "rocm-env-conda-plugin",
+    "rocm-env-records",
     "rocm-env-stub",
     "rocm-torch-providers",
     "rocm-torch-wheel",

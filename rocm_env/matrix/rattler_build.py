@@ -15,10 +15,11 @@ from typing import Any
 
 from rocm_env.channel.metadata import read_tests
 from rocm_env.core import supervisor
-from rocm_env.core.errors import InputError, RocmEnvError
+from rocm_env.core.errors import InputError
 from rocm_env.core.files import write_json
 from rocm_env.core.job import JOB_VARIABLE
 from rocm_env.core.process import Command, capture, pasteable, without_secrets
+from rocm_env.matrix.programs import fetched_rattler_build
 from rocm_env.sources.downloads import debian_folder, pypi_folder
 
 TEST_STEP = "rocm-env-step test"
@@ -28,13 +29,15 @@ def executable() -> str:
     beside_python = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
     if found := shutil.which("rattler-build", path=beside_python):
         return found
-    raise RocmEnvError("rattler-build is not installed.", "Install it from conda-forge, or use ./pixiw run.")
+    return str(fetched_rattler_build())
 
 
 def _environment(job_file: Path | None = None) -> dict[str, str]:
     # Recipes name their sources relative to these folders, so that they hold no registry's address.
     return {
         **{name: value for name, value in os.environ.items() if name != JOB_VARIABLE},
+        # It runs patchelf, which lies beside it.
+        "PATH": os.pathsep.join([os.environ.get("PATH", os.defpath), str(Path(executable()).parent)]),
         "ROCM_ENV_PYPI_SOURCES": pypi_folder().as_uri(),
         "ROCM_ENV_DEBIAN_SOURCES": debian_folder().as_uri(),
         "RATTLER_BUILD_LOG_STYLE": "simple",
@@ -69,7 +72,8 @@ def render(recipe: Path, variant: Mapping[str, str]) -> list[dict[str, Any]]:
 class Launcher:
     """Starts builds and tests, from any thread, and can end them all."""
 
-    def __init__(self) -> None:
+    def __init__(self, variables: Mapping[str, str] | None = None) -> None:
+        self._variables = dict(variables or {})
         self._running: set[subprocess.Popen[bytes]] = set()
         self._lock = threading.Lock()
         self._stopped = False
@@ -91,7 +95,7 @@ class Launcher:
                 raise KeyboardInterrupt
             process = subprocess.Popen(
                 [sys.executable, "-I", "-S", supervisor.__file__, *command],
-                env=_environment(job_file), start_new_session=True,
+                env={**_environment(job_file), **self._variables}, start_new_session=True,
                 stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
             )  # fmt: skip
             self._running.add(process)

@@ -37,16 +37,22 @@ def major_minor(version: str) -> str:
     return ".".join(re.findall(r"\d+", version)[:2])
 
 
-def find_torch(python: Interpreter) -> InstalledTorch | None:
-    version_file = python.find("torch/version.py")
-    if version_file is None:
-        return None
-    values = dict(_ASSIGNMENT.findall(version_file.read_text(encoding="utf-8-sig", errors="replace")))
+def torch_versions(text: str) -> tuple[str, str, str, str]:
+    """torch's own, HIP's, ROCm's and CUDA's, from the text of torch/version.py."""
+    values = dict(_ASSIGNMENT.findall(text))
     version, hip = values.get("__version__", ""), values.get("hip", "")
     # `rocm` is there from torch 2.10. Every ROCm that an older torch was built for had HIP's number.
     tag = re.search(r"\+.*rocm(?:sdk)?(\d+\.\d+(?:\.\d+)?)", version)
     rocm = (values.get("rocm") or (tag[1] if tag else major_minor(hip))) if hip else ""
-    return InstalledTorch(python, version_file.parent, version, hip, rocm, values.get("cuda", ""))
+    return version, hip, rocm, values.get("cuda", "")
+
+
+def find_torch(python: Interpreter) -> InstalledTorch | None:
+    version_file = python.find("torch/version.py")
+    if version_file is None:
+        return None
+    versions = torch_versions(version_file.read_text(encoding="utf-8-sig", errors="replace"))
+    return InstalledTorch(python, version_file.parent, *versions)
 
 
 def require_torch(python: Path, environ: Mapping[str, str] | None = None) -> InstalledTorch:

@@ -44,6 +44,7 @@ class Target(NamedTuple):
             "label": self.label,
             "archs": list(self.archs),
             "members": list(self.members),
+            "selectors": [f"rocm-{member}" for member in self.members],
         }
 
     def __str__(self) -> str:

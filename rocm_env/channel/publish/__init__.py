@@ -1,0 +1,1 @@
+"""Copies a channel's packages to where users install from."""

@@ -1,0 +1,112 @@
+"""A hosted conda channel, which takes packages only and writes its own index."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import shutil
+import tempfile
+from functools import cached_property
+from pathlib import Path
+
+from rattler import Client, Gateway, Platform
+from rattler.exceptions import FetchRepoDataError, GatewayError
+
+from rocm_env.channel.contents import Listed
+from rocm_env.channel.index import SUBDIRS
+from rocm_env.channel.labels import label_path
+from rocm_env.channel.publish.destination import Destination
+from rocm_env.channel.publish.records import records_to_write
+from rocm_env.core.digests import value_digest
+from rocm_env.core.errors import InputError
+from rocm_env.core.files import write_file
+from rocm_env.core.library import bundled
+from rocm_env.core.process import capture
+
+# Where each kind of server shows the channel that its uploader writes to. A bare name is on conda's host.
+KINDS = {
+    "prefix": "{url}/{channel}",
+    "anaconda": "{channel}",
+    "quetz": "{url}/get/{channel}",
+    "artifactory": "{url}/{channel}",
+}
+_DEFAULT_SERVERS = {"prefix": "https://prefix.dev", "anaconda": ""}
+
+
+class Hosted(Destination):
+    def __init__(self, kind: str, channel: str, url: str | None, rattler_build: str, label: str = "") -> None:
+        server = url or os.environ.get(f"{kind.upper()}_SERVER_URL") or _DEFAULT_SERVERS.get(kind)
+        if server is None:
+            raise InputError(f"Publishing to {kind} needs the server's address.", "Give it with --url.")
+        self._kind, self._channel, self._url, self._label = kind, channel, server.rstrip("/"), label
+        self._rattler_build = rattler_build
+        # A server of one's own shows its channels under /conda, as the public one's API does.
+        pattern = "{url}/conda/{channel}" if kind == "anaconda" and server else KINDS[kind]
+        self.name = f"{pattern.format(url=self._url, channel=channel)}/{label_path(label)}".rstrip("/")
+        self._published: dict[str, dict[str, str]] = {}
+
+    def under_label(self, label: str) -> Destination | None:
+        if self._kind != "anaconda":
+            return None
+        return Hosted(self._kind, self._channel, self._url, self._rattler_build, label)
+
+    @cached_property
+    def _scratch(self) -> tempfile.TemporaryDirectory[str]:
+        return tempfile.TemporaryDirectory(prefix="rocm-env-publish-")
+
+    @cached_property
+    def _gateway(self) -> Gateway:
+        # An empty cache: an old index would hide what is published.
+        return Gateway(cache_dir=Path(self._scratch.name, "index"), client=Client.authenticated_client())
+
+    def _checksums(self, name: str) -> dict[str, str]:
+        if name not in self._published:
+            try:
+                query = self._gateway.query([self.name], [*map(Platform, SUBDIRS)], [name], recursive=False)
+                records = [record for subdir in asyncio.run(query) for record in subdir]
+            except (GatewayError, FetchRepoDataError) as error:
+                if "could not find subdir" not in str(error):  # which is how an empty channel answers
+                    raise InputError(
+                        f"Cannot read what {self.name} holds: {str(error).splitlines()[0]}",
+                        "Check the address. For a private channel, run `rattler-build auth login` first.",
+                    ) from None
+                records = []
+            self._published[name] = {record.file_name: (record.sha256 or b"").hex() for record in records}
+        return self._published[name]
+
+    def checksum(self, package: Listed) -> str | None:
+        return self._checksums(package.name).get(package.path.name)
+
+    def _send(self, path: Path) -> None:
+        command = [self._rattler_build, "upload", self._kind, *(["--url", self._url + "/"] * bool(self._url))]
+        if self._kind == "anaconda":
+            command += ["--owner", self._channel, "--channel", self._label or "main"]
+        else:
+            command += ["--channel", self._channel, *(["--skip-existing"] * (self._kind == "prefix"))]
+        environment = {name: value for name, value in os.environ.items() if name != "ANACONDA_FORCE"}
+        capture([*command, str(path)], error=InputError, env=environment)
+
+    def upload(self, package: Listed) -> None:
+        self._send(package.path)
+
+    def upload_records(self, package: Listed) -> None:
+        """As a package of their own, which is named by their content."""
+        if not package.is_extension:
+            return
+        records = records_to_write(package.path, lambda suffix: None)
+        name, version = f"{package.name}-records", package.entry["version"]
+        build = f"{package.entry['build']}_r{value_digest(records)[:8]}"
+        if f"{name}-{version}-{build}.conda" in self._checksums(name):
+            return
+        folder = Path(
+            shutil.copytree(bundled("recipes") / "rocm-env-records", Path(self._scratch.name, name + build))
+        )
+        shutil.copy(bundled("recipes") / "LICENSE", folder.parent)
+        for suffix, content in records.items():
+            write_file(folder / "records" / (package.path.name + suffix), content)
+        keys = {"records_name": name, "records_version": version, "records_build": build}
+        write_file(folder / "variants.yaml", "".join(f'{key}: ["{value}"]\n' for key, value in keys.items()))
+        output = folder.with_name(f"{folder.name}-output")
+        command = [self._rattler_build, "build", "-r", str(folder), "--output-dir", str(output)]
+        capture([*command, "--test", "skip", "-c", output.as_uri()], error=InputError)
+        self._send(next(output.glob("noarch/*.conda")))

@@ -1,0 +1,56 @@
+"""`rocm-env publish`."""
+
+from __future__ import annotations
+
+import argparse
+from collections import Counter
+from dataclasses import asdict
+from pathlib import Path
+
+from rocm_env.channel.publish.publisher import parse_destination, publish
+from rocm_env.cli.output import print_json, print_note
+from rocm_env.core.settings import load_settings
+from rocm_env.gputest.gate import LEVELS
+from rocm_env.matrix.rattler_build import executable
+
+EXAMPLES = """examples:
+  rocm-env publish /srv/www/rocm
+  rocm-env publish s3://my-bucket/rocm --require hardware
+  rocm-env publish prefix:my-channel
+  rocm-env publish quetz:rocm --url https://conda.example.org"""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = EXAMPLES
+    add = parser.add_argument
+    add(
+        "to",
+        metavar="TO",
+        help="a folder, s3://BUCKET/PATH, or prefix:, anaconda:, quetz: or artifactory:NAME",
+    )
+    add("--channel", metavar="DIR", help="the channel to publish (default: ./channel)")
+    add("--url", help="the address of the server or the S3 endpoint")
+    tested = parser.add_mutually_exclusive_group().add_argument
+    tested("--require", choices=LEVELS, help="the least runner that each package must have passed on")
+    tested("--allow-untested", action="store_true", help="also publish packages whose tests never ran")
+    add("--dry-run", action="store_true", help="check and list, and send nothing")
+    add("--json", action="store_true", help="print the result as one JSON object")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    root = Path(arguments.channel or load_settings().channel).expanduser().resolve()
+    destination = parse_destination(arguments.to, arguments.url, executable())
+    outcomes = []
+    for outcome in publish(
+        root, destination,
+        require=arguments.require, allow_untested=arguments.allow_untested, dry_run=arguments.dry_run,
+    ):  # fmt: skip
+        print_note(f"{outcome.status:<9}{outcome.file}")
+        outcomes.append(outcome)
+    counts = Counter(outcome.status for outcome in outcomes)
+    print_note(f"\n{destination.name}: {', '.join(f'{count} {status}' for status, count in counts.items())}")
+    if counts["kept"]:
+        print_note("`kept`: a different file of that name was there first, and stays.")
+    if arguments.json:
+        print_json({"destination": destination.name, "packages": [asdict(outcome) for outcome in outcomes]})
+    return 0

@@ -1,0 +1,114 @@
+"""Writes a conda-smithy feedstock around a recipe."""
+
+from __future__ import annotations
+
+import re
+import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import yaml
+
+from rocm_env.core.digests import NOT_CONTENT
+from rocm_env.core.errors import InputError
+from rocm_env.core.files import staged_directory, write_file
+from rocm_env.core.text import read_user_text
+
+HOSTED_RUNNER = "ubuntu-latest"
+# One setting serves all jobs, and docker refuses a device that the machine lacks.
+_DEVICES = "--volume=/dev:/dev --device-cgroup-rule=c\\ *:*\\ rw"
+_SOURCE_URL = re.compile(r"(?m)(?<=url: )\$\{\{ *(?:pypi|debian) *\}\}.*$")
+_SOURCE_FOLDER = re.compile(r"(?m)^  (?:pypi|debian): .*ROCM_ENV_\w+_SOURCES.*\n")
+_SOURCE_PATH = re.compile(r"(?m)^(\s*(?:- )?path: ).*$")
+
+
+@dataclass(frozen=True)
+class Feedstock:
+    recipe: Path
+    urls: Sequence[str]  # the real addresses of the recipe's registry sources, in its order
+    paths: Sequence[Path]  # its local sources, likewise
+    targets: Sequence[Mapping[str, str]]  # the variant keys of each
+    pythons: Sequence[str]
+    pair: Mapping[str, str]  # pytorch and rocm
+    channels: Sequence[str]
+    runners: Mapping[str, str]  # a self-hosted runner's label, by target
+
+
+def _recipe_text(feedstock: Feedstock, folder: Path) -> str:
+    text = _SOURCE_FOLDER.sub("", read_user_text(feedstock.recipe / "recipe.yaml"))
+    if (len(_SOURCE_URL.findall(text)), len(_SOURCE_PATH.findall(text))) != (
+        len(feedstock.urls),
+        len(feedstock.paths),
+    ):
+        raise InputError(
+            f"The sources of {feedstock.recipe} cannot be rewritten.",
+            "Give each `url:` and `path:` one value, on its own line and under no condition.",
+        )
+    urls, paths = iter(feedstock.urls), enumerate(feedstock.paths)
+
+    def copied(line: re.Match[str]) -> str:
+        number, path = next(paths)
+        if path.is_relative_to(feedstock.recipe):
+            return line[0]
+        place = folder / f"source-{number}"
+        if path.is_dir():
+            shutil.copytree(
+                path, place, symlinks=True, ignore=shutil.ignore_patterns(*NOT_CONTENT, ".*.partial")
+            )
+            return line[1] + place.name
+        place.mkdir()
+        shutil.copy(path, place)
+        return f"{line[1]}{place.name}/{path.name}"
+
+    text = _SOURCE_PATH.sub(copied, _SOURCE_URL.sub(lambda _: next(urls), text))
+    return text.replace("rocm-env-step test", "rocm-env-step test --runner ${{ gpu_runner }}")
+
+
+def _variants(feedstock: Feedstock) -> dict[str, object]:
+    labels = [feedstock.runners.get(keys["gfx"]) for keys in feedstock.targets]
+    by_target = {key: [keys[key] for keys in feedstock.targets] for key in ("gfx", "gfx_label", "gfx_isa")}
+    # On its own GPU's machine a job must not fall back to the simulator.
+    by_target["gpu_runner"] = ["hardware" if label else "simulator" for label in labels]
+    if feedstock.runners:
+        by_target["github_actions_labels"] = [
+            f"self-hosted@{label}" if label else HOSTED_RUNNER for label in labels
+        ]
+    return {
+        **by_target,
+        "python": [f"{python}.*" for python in feedstock.pythons],
+        "is_python_min": [False] * len(feedstock.pythons),  # conda-forge's pinning zips it with python
+        "channel_sources": [",".join(feedstock.channels)],
+        **{key: [feedstock.pair[key]] for key in ("pytorch", "rocm")},
+        "rocm_env_inputs": ["feedstock"],
+        "zip_keys": [list(by_target), ["python", "is_python_min"]],
+    }
+
+
+def _configuration(feedstock: Feedstock) -> dict[str, object]:
+    configuration: dict[str, object] = {
+        "conda_build_tool": "rattler-build",
+        "conda_install_tool": "micromamba",
+        "provider": {"linux_64": "github_actions"},
+        "azure": {"build_id": 1},  # or a rerender asks Azure for one
+        "github_actions": {
+            "store_build_artifacts": True,
+            **({"self_hosted": True} if feedstock.runners else {}),
+        },
+    }
+    return configuration | ({"docker": {"run_args": _DEVICES}} if feedstock.runners else {})
+
+
+def write_feedstock(feedstock: Feedstock, folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} is there already.", "Remove it, or name another folder with --output.")
+    with staged_directory(folder) as staged:
+        shutil.copytree(
+            feedstock.recipe, staged / "recipe", ignore=shutil.ignore_patterns(*NOT_CONTENT, ".*.partial")
+        )
+        write_file(staged / "recipe/recipe.yaml", _recipe_text(feedstock, staged / "recipe"))
+        for name, document in (
+            ("recipe/variants.yaml", _variants(feedstock)),
+            ("conda-forge.yml", _configuration(feedstock)),
+        ):
+            write_file(staged / name, yaml.safe_dump(document, sort_keys=False))
