@@ -70,7 +70,9 @@ def make_conda_channel(folder, parts):
     for name in ("rocm-core", *CONDA_FORGE_PACKAGES):
         content = folder / "contents" / name
         if name == "hip-devel":
-            lay_out(content, parts, rocm="", hip="7.2.53211", bitcode="lib/amdgcn/bitcode", llvm=".")
+            lay_out(
+                content, parts, rocm="", hip="7.2.53211", bitcode="lib/amdgcn/bitcode", llvm=".", links=False
+            )
         files = [str(path.relative_to(content)) for path in content.rglob("*") if path.is_file()]
         index = {"name": name, "version": "7.2.4", "build": "0", "build_number": 0, "subdir": "linux-64"}
         write(content / "info/index.json", json.dumps(index))

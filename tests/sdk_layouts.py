@@ -53,14 +53,28 @@ def copy_tree(source, destination, **options):
     shutil.copytree(source, destination, copy_function=link_or_copy, dirs_exist_ok=True, **options)
 
 
-def lay_out(root, parts, *, rocm="7.2.4", hip="7.2.1", bitcode="amdgcn/bitcode", llvm="lib/llvm", lib="lib"):
+def lay_out(
+    root,
+    parts,
+    *,
+    rocm="7.2.4",
+    hip="7.2.1",
+    bitcode="amdgcn/bitcode",
+    llvm="lib/llvm",
+    lib="lib",
+    links=True,
+):
     """As /opt/rocm, unless told otherwise."""
     copy_tree(parts.include, root / "include")
     copy_tree(parts.bitcode, root / bitcode)
     copy_tree(parts.libraries, root / lib, ignore=shutil.ignore_patterns("llvm"))
-    # conda's clang finds its libraries and headers from where it really is, and a wheel holds no links.
+    (root / llvm / "bin").mkdir(parents=True, exist_ok=True)
+    # conda's clang finds its libraries and headers from where it really is, so it cannot be copied.
     for program in parts.programs.iterdir():
-        add_program(root / llvm / "bin" / program.name, f'exec "{program}" "$@"')
+        if links and program.stat().st_size:
+            (root / llvm / "bin" / program.name).symlink_to(program)
+        else:
+            add_program(root / llvm / "bin" / program.name, f'exec "{program}" "$@"')
     add_program(root / "bin/hipcc", "echo hipcc is not to be run >&2; exit 1")
     numbers = zip(("MAJOR", "MINOR", "PATCH"), hip.split("."), strict=True)
     write(root / "share/hip/version", "".join(f"HIP_VERSION_{part}={number}\n" for part, number in numbers))
@@ -70,7 +84,7 @@ def lay_out(root, parts, *, rocm="7.2.4", hip="7.2.1", bitcode="amdgcn/bitcode",
 
 
 def _payload(root, parts):
-    lay_out(root, parts, rocm=WHEEL_ROCM, hip=WHEEL_HIP, bitcode="lib/llvm/amdgcn/bitcode")
+    lay_out(root, parts, rocm=WHEEL_ROCM, hip=WHEEL_HIP, bitcode="lib/llvm/amdgcn/bitcode", links=False)
     write(root / "__init__.py", "raise SystemExit('the SDK is not to be imported')")
     return root
 

@@ -49,6 +49,7 @@ def audit_file(
     for name, copy in _files(path):
         with mapped(copy) as data:
             if not metadata.take(name, data):
+                audit.wanted = metadata.archs if archs is None else audit.wanted
                 audit.add(name, data, metadata.placeholders.get(name))
     problems = [*audit.problems, *audit.check_whole(path.name)]
     version = _release(torch_version or (torch.version if torch else metadata.torch_version))

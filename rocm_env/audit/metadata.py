@@ -7,8 +7,10 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from rocm_env.audit.bundles import canonical_arch
 from rocm_env.audit.elf import Bytes
 from rocm_env.core.errors import InputError
+from rocm_env.core.job import HANDOVER_FOLDER
 
 MAX_METADATA_BYTES = 64 << 20
 
@@ -22,6 +24,7 @@ _LOCAL_VERSION = re.compile(r"^Version: \S*\+\S*?(?:torch|pt)\.?(2)\.?(\d{1,2})"
 class Metadata:
     is_conda: bool = False
     torch_version: str = ""
+    archs: list[str] | None = None  # stated only by our own packages
     placeholders: dict[str, bytes] = field(default_factory=dict)  # text that the installer will replace
 
     def take(self, name: str, data: Bytes) -> bool:
@@ -36,6 +39,8 @@ class Metadata:
             if name == "info/index.json":
                 pins = filter(None, map(_CONDA_PIN.match, _json(data).get("depends", [])))
                 self.torch_version = next((pin[1] for pin in pins), "")
+            elif name == f"info/{HANDOVER_FOLDER}/manifest.json":
+                self.archs = [canonical_arch(arch) for arch in _json(data)["gfx"]]
             elif name == "info/paths.json":
                 self.placeholders = {
                     entry["_path"]: entry["prefix_placeholder"].encode()

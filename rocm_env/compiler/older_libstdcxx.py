@@ -25,17 +25,9 @@ def older_libstdcxx_flags(sdk: Sdk, prefix: Path, cache: Path) -> list[str]:
     folder = cache / "predefined" / f"libstdcxx-{value_digest(_SOURCE.read_text(), headers, sdk.hip_version)}"
     if not folder.is_dir():
         with staged_directory(folder) as staged:
-            compile_it = [
-                sdk.clang,
-                *host_flags(sdk, prefix),
-                "-std=c++17",
-                "-O2",
-                "-fPIC",
-                "-xc++",
-                "-c",
-                "-",
-            ]
-            capture([*compile_it, "-o", "functions.o"], error=SdkError, cwd=staged, stdin=_SOURCE.read_text())
+            flags = [*host_flags(sdk, prefix), "-std=c++17", "-O2", "-fPIC", "-xc++", "-c", "-"]
+            source = _SOURCE.read_text()
+            capture([sdk.clang, *flags, "-o", "functions.o"], error=SdkError, cwd=staged, stdin=source)
             code = (staged / "functions.o").read_bytes()
             # lld needs no index, and not every SDK has an archiver.
             header = f"!<arch>\n{'functions.o/':<16}{0:<12}{0:<6}{0:<6}{644:<8}{len(code):<10}`\n"

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rocm_env.core.machine import system_root
-from rocm_env.sdk.layout import DEFAULT_SDK_FOLDER, HIP_HEADER, is_sdk, newest_first
+from rocm_env.sdk.layout import DEFAULT_SDK_FOLDER, is_sdk, newest_first
 from rocm_env.sdk.pythons import Interpreter
 
 # In the ROCM_HOME that `rocm-env run` makes, this file names the SDK that it stands for.
@@ -40,7 +40,7 @@ def candidates(root: Path | None, python: Interpreter, environ: Mapping[str, str
 def _folder(source: str, root: Path, *, named: bool = False) -> Candidate:
     if is_sdk(root):
         return Candidate(source, root, named=named)
-    return Candidate(source, root, f"has no {HIP_HEADER}" if os.path.isdir(root) else "does not exist", named)
+    return Candidate(source, root, "has no HIP headers" if os.path.isdir(root) else "does not exist", named)
 
 
 def _named(source: str, value: str) -> Candidate:

@@ -60,6 +60,7 @@ class Sdk(NamedTuple):
 
     def missing(self, *, for_torch: bool = True) -> list[str]:
         parts = {
+            "hip/hip_runtime.h": (self.include_dir / "hip/hip_runtime.h").is_file(),
             "the compiler (clang++)": self.clang.is_file(),
             "the device bitcode (ocml.bc)": (self.bitcode_dir / "ocml.bc").is_file(),
             "the HIP library (libamdhip64)": self.hip_library is not None,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -9,7 +10,6 @@ from pathlib import Path
 from rocm_env.sdk.description import Sdk
 
 DEFAULT_SDK_FOLDER = "lib/rocm-env-sdk"
-HIP_HEADER = "include/hip/hip_runtime.h"
 
 _LLVM_FOLDERS = ("lib/llvm", "llvm", "lib64/rocm/llvm", "lib/rocm/llvm")
 _BITCODE_FOLDERS = (
@@ -27,10 +27,16 @@ _RELEASE = r"(\d+\.\d+(?:\.\d+)?)"
 
 
 def is_sdk(root: Path) -> bool:
-    try:
-        return (root / HIP_HEADER).is_file()
-    except OSError:
+    """It has HIP's headers or a hipcc. That of a Python environment is only a launcher."""
+    if os.path.isdir(root / "include/hip"):
+        return True
+    if any(os.path.exists(root / marker) for marker in ("pyvenv.cfg", "conda-meta")):
         return False
+    try:
+        with (root / "bin/hipcc").open("rb") as hipcc:
+            return not re.match(rb"(?s)#!.*python", hipcc.read(300))
+    except OSError:
+        return os.path.isfile(root / "bin/hipcc.exe")
 
 
 def newest_first(paths: Iterable[Path]) -> list[Path]:

@@ -23,6 +23,15 @@ def test_only_some_libraries_have_device_code(make, kernels, form):
     assert problems(package, archs=["gfx942", "gfx950"]) == [("missing-target", "ops/gpu.so")]
 
 
+def test_our_own_package_says_which_targets_it_must_have(make, kernels):
+    files = {
+        "ops.so": make.link(kernels),
+        "info/rocm-env-build/manifest.json": '{"gfx": ["gfx942", "gfx950"]}',
+    }
+    assert problems(make.conda(files)) == [("missing-target", "ops.so")]
+    assert problems(make.conda(files), archs=["gfx942"]) == []
+
+
 def test_build_paths_count_only_where_they_are_installed(make, kernels):
     prefix = "/build/host_env_placehold"
     files = {

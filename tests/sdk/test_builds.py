@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from commands import CASES, PROJECTS, rocm_env, snapshot
+from commands import PROJECTS, rocm_env, snapshot
 from installations import make_conda_channel, make_index, make_rocm_torch, with_clang
 from sdk_layouts import lay_out, lay_out_devel, make_venv, real_parts
 
@@ -15,8 +15,8 @@ from rocm_env.audit import audit_file
 from rocm_env.core.settings import Settings
 from rocm_env.matrix.sdk_sources import conda_forge_sdk
 
-# The first needs no torch and builds in seconds. The second precompiles torch's headers for each SDK.
-DOUBLER, TORCH_EXTENSION = PROJECTS / "doubler", CASES / "warp-lanes"
+# The first needs no torch, and the second only a few of its headers.
+DOUBLER, TORCH_EXTENSION = PROJECTS / "doubler", PROJECTS / "saxpy"
 slow = pytest.mark.slow
 
 

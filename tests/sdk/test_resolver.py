@@ -94,6 +94,14 @@ def test_launcher_on_path_leads_to_the_wheels_not_the_venv(tmp_path, parts, envi
     assert find_sdk(environ=environ | {"PATH": f"{tmp_path}/venv/bin"}).root == core
 
 
+def test_python_launcher_outside_any_environment_is_no_sdk(tmp_path, parts, environ):
+    write(tmp_path / "home/.local/bin/hipcc", "#!/usr/bin/python3\nfrom rocm_sdk_core._cli import hipcc")
+    root = lay_out(tmp_path / "opt/rocm", parts)
+    shutil.rmtree(root / "include")
+    sdk = find_sdk(environ=environ | {"PATH": f"{tmp_path}/home/.local/bin"})
+    assert sdk.root == root and sdk.missing(for_torch=False) == ["hip/hip_runtime.h"]
+
+
 def test_hipcc_behind_a_link_in_the_old_hip_folder(tmp_path, parts, environ):
     root = lay_out(tmp_path / "rocm-5.7", parts)
     lay_out(root / "hip", parts)
