@@ -48,7 +48,7 @@ def main() -> int:
                 one, every = alone[kernel] / 1e6, together[kernel] / 1e6
                 print(
                     f"{arch} {kernel}: {one:.0f} M threads/s on 1 core (target {target}), "
- f"{every:.0f} on {cores}"
+                    f"{every:.0f} on {cores}"
                 )
                 met.append(one >= target and (cores == 1 or every > 1.2 * one))
         start = time.perf_counter()

@@ -69,5 +69,6 @@ def run_test_step(job: Job, prefix: Path, folder: Path) -> None:
                 "tests": tests,
                 "runs": [run.as_json() for run in runs],
                 "tolerated": settings.tolerate,
+                "pytest_arguments": [*settings.arguments, *settings.paths],
             }
             write_json(Path(job.report), report)

@@ -8,6 +8,10 @@ from pathlib import Path
 
 JOURNAL_VARIABLE = "ROCM_ENV_TEST_JOURNAL"
 LEAVE_OUT_VARIABLE = "ROCM_ENV_TEST_LEAVE_OUT"
+LAUNCH_LOG_VARIABLE = "ROCM_ENV_LAUNCH_LOG"
+# Lines in the launch log, about the launches since the last such line. No test checked what an import or a
+# skipped test launched, so that is discarded.
+KEEP_LAUNCHES, DISCARD_LAUNCHES = "keep", "discard"
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
+from rocm_env.gputest.journal import DISCARD_LAUNCHES, KEEP_LAUNCHES, LAUNCH_LOG_VARIABLE
 from rocm_env.gputest.native import NativeBuilder
 from rocm_env.gputest.python_path import prepend
 
@@ -23,25 +24,30 @@ def log_launches(environment: dict[str, str], builder: NativeBuilder, folder: Pa
         lambda made: builder.link(made / _LIBRARY, code, "-nostdlib++", "-ldl"),
     )
     folder.mkdir(parents=True, exist_ok=True)
-    environment["ROCM_ENV_LAUNCH_LOG"] = str(folder)
+    environment[LAUNCH_LOG_VARIABLE] = str(folder)
     # By name, since LD_PRELOAD cannot hold a path with a space.
     prepend(environment, "LD_LIBRARY_PATH", built)
     prepend(environment, "LD_PRELOAD", Path(_LIBRARY))
 
 
+def _launches_in(log: Path, wanted: set[str] | None) -> Counter[str]:
+    kept: Counter[str] = Counter()
+    recent: Counter[str] = Counter()
+    symbols: dict[str, str] = {}
+    with log.open(errors="surrogateescape") as lines:
+        for line in lines:
+            number, *place = line.rstrip("\n").split(" ", 2)
+            if number in (KEEP_LAUNCHES, DISCARD_LAUNCHES):
+                kept.update(recent if number == KEEP_LAUNCHES else ())
+                recent.clear()
+            elif len(place) == 2 and (wanted is None or os.path.realpath(place[1]) in wanted):
+                symbols[number] = place[0]
+            if number in symbols:
+                recent[symbols[number]] += 1
+    return kept + recent
+
+
 def read_launches(folder: Path, libraries: Iterable[Path] | None) -> Counter[str]:
     """Launches for each kernel symbol of `libraries`, or of all libraries if that is None."""
     wanted = None if libraries is None else {os.path.realpath(library) for library in libraries}
-    launches: Counter[str] = Counter()
-    for log in folder.iterdir():
-        symbols: dict[str, str] = {}
-        with log.open(errors="surrogateescape") as lines:
-            for line in lines:
-                number, *place = line.rstrip("\n").split(" ", 2)
-                if len(place) == 2:
-                    symbols[number] = (
-                        place[0] if wanted is None or os.path.realpath(place[1]) in wanted else ""
-                    )
-                if symbol := symbols.get(number):
-                    launches[symbol] += 1
-    return launches
+    return sum((_launches_in(log, wanted) for log in folder.iterdir()), Counter())

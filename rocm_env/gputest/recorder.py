@@ -14,7 +14,15 @@ from typing import Any
 
 import pytest
 
-from rocm_env.gputest.journal import JOURNAL_VARIABLE, LEAVE_OUT_VARIABLE, Journal, Outcome
+from rocm_env.gputest.journal import (
+    DISCARD_LAUNCHES,
+    JOURNAL_VARIABLE,
+    KEEP_LAUNCHES,
+    LAUNCH_LOG_VARIABLE,
+    LEAVE_OUT_VARIABLE,
+    Journal,
+    Outcome,
+)
 from rocm_env.gputest.settings import matching_test
 from rocm_env.gputest.simulator.torch_device.startup import PROBLEMS_VARIABLE
 
@@ -34,7 +42,9 @@ _LACKING = {
 class Recorder:
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
-        self._reports: list[pytest.TestReport] = []
+        self._reports: dict[str, list[pytest.TestReport]] = {}
+        self._done = journal.read().outcomes  # in earlier processes
+        self._launch_log = os.environ.get(LAUNCH_LOG_VARIABLE)
         self._device_lost = False
         library = os.environ.get(PROBLEMS_VARIABLE)
         self._problems = ctypes.CDLL(library) if library else None
@@ -88,8 +98,10 @@ class Recorder:
     def pytest_ignore_collect(self, collection_path: Path, config: pytest.Config) -> bool | None:
         return os.path.relpath(collection_path, config.rootpath) in self._done or None
 
-    def pytest_sessionstart(self) -> None:
-        self._done = self._journal.read().outcomes
+    def _settle_launches(self, verdict: str) -> None:
+        if self._launch_log:
+            with Path(self._launch_log, str(os.getpid())).open("a") as log:
+                log.write(f"{verdict}\n")
 
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
@@ -100,17 +112,19 @@ class Recorder:
                 item.add_marker(
                     pytest.mark.skip(reason=f"left out by the recipe: {left_out[pattern]}"), append=False
                 )
+        self._settle_launches(DISCARD_LAUNCHES)
         self._journal.note(collected=[item.nodeid for item in items], versions=_versions())
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
         self._journal.note(running=nodeid)
-        self._reports = []
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        self._reports.append(report)
+        self._reports.setdefault(report.nodeid, []).append(report)
 
     def pytest_runtest_logfinish(self, nodeid: str) -> None:
-        self._journal.add(_outcome(nodeid, self._reports))
+        outcome = _outcome(nodeid, self._reports.pop(nodeid, []))
+        self._settle_launches(DISCARD_LAUNCHES if outcome.result == "skipped" else KEEP_LAUNCHES)
+        self._journal.add(outcome)
         if self._device_lost:
             pytest.exit(
                 "the GPU cannot be used after a fault; the other tests get a new process", returncode=70

@@ -18,7 +18,8 @@ from rocm_env.gputest.device import Device
 from rocm_env.gputest.journal import JOURNAL_VARIABLE, LEAVE_OUT_VARIABLE, Journal, Outcome, Progress
 
 MAX_CRASHES = 20
-_FINISHED = (0, 1, 5)  # pytest's statuses for passed, failed and nothing collected
+_CLEAN_ENDS = (0, 5)  # pytest's statuses for passed and for nothing collected
+_TESTS_FAILED = 1
 _USAGE_ERROR = 4
 _OWN_OPTIONS = (
     "-p",
@@ -70,13 +71,13 @@ def run_suite(
         progress, ending = journal.read(), describe_end(status, seconds)
         if progress.running and progress.running not in progress.outcomes and status != _USAGE_ERROR:
             journal.add(Outcome(progress.running, "failed", f"The test {ending}."))
-        elif status in _FINISHED:
+        elif status in _CLEAN_ENDS:
             break
         elif not progress.outcomes:
             raise GpuTestError(
                 f"pytest {ending} before it ran a test.", "Its message is in the output above."
             )
-        elif len(progress.outcomes) == known or not progress.remaining:
+        elif status == _TESTS_FAILED or len(progress.outcomes) == known or not progress.remaining:
             if not any(outcome.result == "failed" for outcome in progress.outcomes.values()):
                 journal.add(Outcome("pytest", "failed", f"Outside any test, pytest {ending}."))
             break

@@ -69,7 +69,7 @@ def check_run(run: Run, runner: str, settings: SuiteSettings, *, has_device_code
         raise GpuTestError(f"Every test was skipped {where}:{_described(skipped)}")
     if has_device_code and not run.launches:
         raise GpuTestError(
-            f"The tests launched no kernel of the package {where}, so they show nothing about its GPU code."
+            f"The tests that ran launched no kernel of the package {where}, so its GPU code is untested."
             + (f" These were skipped:{_described(skipped)}" if skipped else ""),
             "Run tests that use the `cuda` device.",
         )

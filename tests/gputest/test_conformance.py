@@ -10,6 +10,7 @@ from rocm_env.frameworks.torch_layout import find_torch
 from rocm_env.port import port_tree
 
 FOLDER = Path(__file__).parent / "conformance"
+USUAL, OTHERS = ("gfx942", "gfx1100"), ("gfx90a", "gfx950", "gfx1030", "gfx1201")
 PROGRAMS = ["lanes", "memory", "numbers", pytest.param("libraries", marks=pytest.mark.slow)]
 
 
@@ -32,13 +33,13 @@ def agree(name, got, expected):
 def ported(build, toolbox, tmp_path_factory):
     folder = shutil.copytree(FOLDER, tmp_path_factory.mktemp("ported") / "conformance")
     port_tree(folder, find_torch(toolbox / "bin/python"))
-    return functools.cache(lambda name: build(folder / f"{name}.cu"))
+    return functools.cache(lambda name, archs: build(folder / f"{name}.cu", archs))
 
 
-@pytest.mark.parametrize("arch", ["gfx942", "gfx1100"])
+@pytest.mark.parametrize("arch", [*USUAL, *(pytest.param(arch, marks=pytest.mark.slow) for arch in OTHERS)])
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_results_are_those_of_an_nvidia_gpu(ported, name, arch):
-    done = ported(name).run(arch)
+    done = ported(name, USUAL if arch in USUAL else OTHERS).run(arch)
     assert done.returncode == 0, done.stdout[-500:] + done.stderr
     got, expected = results(done.stdout), results((FOLDER / f"expected/{name}.txt").read_text())
     assert list(got) == list(expected)

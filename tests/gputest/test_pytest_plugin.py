@@ -37,9 +37,13 @@ def test_it_builds_and_tests_for_each_target(project, tmp_path):
     options = ["--gfx", "gfx942,gfx1100", "--own-option=1", "-k", "many", f"--junitxml={report}"]
     done = run_pytest(project, *options, PLANTED="lanes32")
     assert done.returncode == 1, done.stdout + done.stderr
-    cases = {case.get("name"): [each.tag for each in case] for case in ElementTree.parse(report).iter("testcase")}
+    cases = {
+        case.get("name"): [each.tag for each in case] for case in ElementTree.parse(report).iter("testcase")
+    }
     assert cases == {"test_many[gfx942]": ["failure"], "test_many[gfx1100]": []}
-    assert "gfx1100 on simulator (simulated gfx1100): 1 passed, 0 failed, 0 skipped; 2 launches" in done.stdout
+    assert (
+        "gfx1100 on simulator (simulated gfx1100): 1 passed, 0 failed, 0 skipped; 2 launches" in done.stdout
+    )
     assert tree_digest(project) == before
 
 

@@ -1,6 +1,8 @@
 """The record beside a package, its JUnit form, and the gate that reads it."""
 
 import json
+import shutil
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -101,3 +103,25 @@ def test_the_command_refuses_what_is_no_package(package, capsys, name, message):
     (package.parent / "empty").mkdir()
     assert main(["test", str(package.parent / name), "--json"]) == 2
     assert message in json.loads(capsys.readouterr().out)["error"]["message"]
+
+
+@pytest.mark.slow
+def test_a_later_run_adds_its_result_to_a_copy_of_the_channel(tmp_path, capsys, monkeypatch):
+    monkeypatch.setenv("ROCM_ENV_SYSTEM_ROOT", str(tmp_path))
+    project = Path(__file__).parent.parent / "projects/doubler"
+    assert (
+        main(["build", str(project), "--gfx", "gfx1100", "--runner", "none", "--channel", f"{tmp_path}/a"])
+        == 0
+    )
+    channel = shutil.copytree(tmp_path / "a", tmp_path / "b")
+    (package,) = channel.glob("linux-64/doubler-*gfx1100*.conda")
+    with pytest.raises(GpuTestError, match="untested"):
+        require_tested(package)
+    assert main(["test", str(channel), "--runner", "hardware"]) == 6
+    assert "is for gfx1100, and this machine has no AMD GPU" in capsys.readouterr().err
+    assert main(["test", str(channel), "--require", "emulator", "--json"]) == 6
+    (result,) = json.loads(capsys.readouterr().out)["packages"]
+    assert (result["tests"]["status"], result["tests"]["kernels_launched"]) == ("passed", 1)
+    assert "passed only on the simulator" in result["error"]["message"]
+    assert [each["tests"]["runner"] for each in read_results(package)] == ["none", "simulator"]
+    require_tested(package, "simulator")

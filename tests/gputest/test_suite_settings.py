@@ -82,6 +82,15 @@ def test_a_missing_or_empty_suite_fails(step):
     assert "before it ran a test" in step(table='paths = ["tests"]\narguments = ["--no-such-option"]')[0]
 
 
+def test_launches_that_no_test_checks_do_not_count(step):
+    (step.folder / "tests/test_sums.py").write_text(
+        "import planted, pytest\nplanted.sum_of_squares([1])\n"
+        "def test_cpu(): assert planted.sum_of_squares([2], 'cpu_fallback') == 4\n"
+        "def test_gpu(): planted.sum_of_squares([2]); pytest.skip('no reference')\n"
+    )
+    assert "launched no kernel" in step()[0]
+
+
 def test_a_fault_fails_a_test_that_expects_to_fail(step):
     (step.folder / "tests/test_lenient.py").write_text(
         "import planted, pytest\n"

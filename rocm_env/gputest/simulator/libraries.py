@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+from rocm_env.compiler.older_libstdcxx import older_libstdcxx_flags
 from rocm_env.core.digests import file_sha256
 from rocm_env.core.errors import GpuTestError
 from rocm_env.frameworks.torch_layout import TorchLayout
@@ -87,7 +88,10 @@ def problems_library(builder: NativeBuilder) -> Path:
     (code,) = builder.objects(SOURCES, [(SOURCES / "runtime/problems.cpp", ["-O1"])])
     name = "libproblems.so"
     return (
-        builder.folder("problems", code.parent.name, lambda folder: builder.link(folder / name, code, *_SELF_CONTAINED)) / name
+        builder.folder(
+            "problems", code.parent.name, lambda folder: builder.link(folder / name, code, *_SELF_CONTAINED)
+        )
+        / name
     )
 
 
@@ -104,10 +108,11 @@ def torch_folder(builder: NativeBuilder, torch: TorchLayout) -> Path:
 
     def make(folder: Path) -> None:
         needed = [f"-L{torch.package_dir / 'lib'}", "-ltorch_cpu", "-lc10", str(builder.sdk.hip_library)]
-        builder.link(folder / "libtorch_hip.so", *objects, *needed)
+        older = older_libstdcxx_flags(builder.sdk, builder.prefix, builder.cache)
+        builder.link(folder / "libtorch_hip.so", *objects, *needed, *older)
         builder.link(folder / "libc10_hip.so", folder / "libtorch_hip.so")
 
-    return builder.folder("torch", [path.parent.name for path in objects], make)
+    return builder.folder("torch", [[path.parent.name for path in objects], file_sha256(__file__)], make)
 
 
 def _symbols(libraries: Iterable[Path]) -> Iterable[Symbol]:

@@ -7,13 +7,15 @@ import functools
 import json
 from collections.abc import Callable
 from types import SimpleNamespace
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import torch
 
+from rocm_env.gputest.simulator.torch_device.constructors import adapt_storages, adapt_tensor_types
 from rocm_env.gputest.simulator.torch_device.streams import Event, Stream
 
 _CUDA = 1  # c10::DeviceType
+_MARKERS = ("rangePushA", "rangePop", "rangeStartA", "rangeEnd", "markA")
 _STATISTICS = ("allocated_bytes", "reserved_bytes", "active_bytes", "requested_bytes")
 
 
@@ -45,21 +47,6 @@ def _memory_statistics(library: ctypes.CDLL) -> dict[str, object]:
 def _properties(library: ctypes.CDLL, index: int = 0) -> SimpleNamespace:
     library.rocm_env_device_properties.restype = ctypes.c_char_p
     return SimpleNamespace(**json.loads(library.rocm_env_device_properties()))
-
-
-def _adapt_storages() -> None:
-    """A CPU build cannot make a bare `cuda` storage, which copying and loading tensors ask for."""
-    original = torch.UntypedStorage.__new__
-
-    def new(cls: type, *arguments: Any, **options: Any) -> Any:
-        device = options.get("device")
-        if device is None or torch.device(device).type != "cuda":
-            return original(cls, *arguments, **options)
-        size = arguments[0] if arguments else 0
-        make = torch.empty if isinstance(size, int | torch.Size) else torch.tensor
-        return make(size, dtype=torch.uint8, device=device).untyped_storage()
-
-    torch.UntypedStorage.__new__ = new
 
 
 def _c_functions(library: ctypes.CDLL) -> dict[str, Callable[..., object]]:
@@ -113,7 +100,9 @@ def adapt_torch(library: ctypes.CDLL, hip_version: str, rocm_version: str) -> No
     library.rocm_env_share_default_state(ctypes.c_void_p(generator._cdata))
     cuda.default_generators = (generator,)
     cuda._initialized = True
-    cuda._exchange_device = cuda._maybe_exchange_device = _set_device
+    # Two functions, because torch.compile registers each of them.
+    cuda._exchange_device, cuda._maybe_exchange_device = _set_device, lambda index: _set_device(index)
+    cuda.nvtx._nvtx = SimpleNamespace(**dict.fromkeys(_MARKERS, lambda _=None: 0))
     cuda._get_device_properties = functools.partial(_properties, library)
     cuda._cudart = SimpleNamespace(cudaMemGetInfo=lambda _: _memory(library))
     cuda._device_count_amdsmi = cuda._device_count_nvml = lambda: -1
@@ -121,4 +110,5 @@ def adapt_torch(library: ctypes.CDLL, hip_version: str, rocm_version: str) -> No
     cuda.Event = cuda.streams.Event = Event
     cuda.graphs._cuda_isCurrentStreamCapturing = torch._C._cuda_isCurrentStreamCapturing
     cuda.CUDAGraph = cuda.graphs.CUDAGraph = type("CUDAGraph", (), {"__new__": _unsupported("HIP graphs")})
-    _adapt_storages()
+    adapt_storages()
+    adapt_tensor_types()

@@ -9,6 +9,8 @@
 #include <utility>
 #include <vector>
 
+#include "runtime/problems.h"
+
 namespace sim {
 
 inline const c10::Device kGpu(c10::kCUDA, 0);
@@ -93,6 +95,9 @@ class HostViews {
 
   template <bool on_host>
   at::Tensor counterpart(const at::Tensor& model) {
+    if (model.is_quantized() || model.is_nested() || model.is_mkldnn()) {
+      rocm_env_sim_throw_unsupported("quantized and nested tensors on the GPU");
+    }
     const c10::Device device = on_host ? c10::Device(c10::kCPU) : kGpu;
     c10::DispatchKeySet keys(c10::computeDispatchKey(model.scalar_type(), model.layout(), device));
     at::Tensor tensor;

@@ -118,6 +118,11 @@ void unsupported(const c10::OperatorHandle& op, c10::Stack*) {
 
 void do_nothing(const c10::OperatorHandle& op, c10::Stack* stack) { torch::jit::drop(stack, op.schema().arguments().size()); }
 
+void answer_no(const c10::OperatorHandle& op, c10::Stack* stack) {
+  do_nothing(op, stack);
+  stack->emplace_back(false);
+}
+
 // aten::empty.memory_format and aten::empty_strided. Their bytes stay as the allocator leaves them.
 template <bool strided>
 void empty(const c10::OperatorHandle&, c10::Stack* stack) {
@@ -152,6 +157,8 @@ const bool registered = [] {
     if (op->hasKernelForDispatchKey(DispatchKey::CUDA)) continue;
     if (op->hasKernelForDispatchKey(DispatchKey::CPU) || kAlsoOnHost.count(name.name)) {
       provide<run_on_host>(name, DispatchKey::CUDA);
+    } else if (name.name.starts_with("aten::_use_")) {  // whether a vendor's library should do the work
+      provide<answer_no>(name, DispatchKey::CUDA);
     } else if (!op->hasComputedKernelForDispatchKey(DispatchKey::CUDA) && !op->hasKernelForDispatchKey(DispatchKey::SparseCPU)) {
       provide<unsupported>(name, DispatchKey::CUDA);
     }

@@ -145,6 +145,19 @@ def test_an_extension_operator_never_runs_its_cpu_kernel_on_the_gpu():
     assert torch.ops.device_test.where(torch.ones(1, device=CUDA)) == 2
 
 
+def test_older_spellings():
+    x = torch.cuda.FloatTensor([1, 2])
+    with torch.cuda.nvtx.range("marked"):
+        assert x.device == CUDA and isinstance(x, torch.cuda.FloatTensor) and x.new(3).is_cuda
+    assert torch.ones(1).type(torch.cuda.HalfTensor).type() == "torch.cuda.HalfTensor"
+
+
+def test_a_loss_that_asks_for_a_vendor_library():
+    scores, labels = torch.randn(5, 1, 4).log_softmax(2), torch.tensor([[1, 2]])
+    on_gpu = torch.nn.functional.ctc_loss(scores.cuda(), labels.cuda(), [5], [2])
+    torch.testing.assert_close(on_gpu.cpu(), torch.nn.functional.ctc_loss(scores, labels, [5], [2]))
+
+
 def test_graphs():
     x, graph = torch.zeros(1, device=CUDA), torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
