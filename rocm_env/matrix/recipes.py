@@ -41,6 +41,8 @@ class Recipe:
                 f"{folder / 'recipe.yaml'} gives {len(outputs)} packages for one cell.",
                 "Give it one output, no `skip` for this cell, and single-valued variants.",
             )
+        if not outputs[0]["package"]["name"]:
+            raise InputError(f"{folder / 'recipe.yaml'} has an empty package name.")
         return cls(folder, outputs[0])
 
     @property
