@@ -89,6 +89,9 @@ def make_torch(prefix: Path) -> None:
         if not (include / name).exists():
             (include / name).parent.mkdir(parents=True, exist_ok=True)
             (include / name).write_text(text)
+    # conda writes this build's own prefix into torch's record of its flags, which would change every digest.
+    flags = include / "caffe2/core/macros.h"
+    flags.write_text(flags.read_text().replace(sys.prefix, "PREFIX"))
     # Device passes of every Python read this one's headers, so that they can share their results.
     shutil.copytree(sysconfig.get_path("include"), root / "device-python")
     (root / "lib").mkdir()

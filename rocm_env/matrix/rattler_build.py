@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import json
 import os
 import shutil
@@ -20,6 +21,7 @@ from rocm_env.core.files import write_json
 from rocm_env.core.job import JOB_VARIABLE
 from rocm_env.core.process import Command, capture, pasteable, without_secrets
 from rocm_env.matrix.programs import fetched_rattler_build
+from rocm_env.core.text import read_user_text
 from rocm_env.sources.downloads import debian_folder, pypi_folder
 
 TEST_STEP = "rocm-env-step test"
@@ -59,6 +61,13 @@ def _channel_flags(channels: Iterable[Path]) -> list[str]:
 
 def render(recipe: Path, variant: Mapping[str, str]) -> list[dict[str, Any]]:
     """The recipe's outputs with their templates filled in."""
+    file = recipe / "recipe.yaml"
+    read_user_text(file)  # for its checks of size and encoding
+    if file.read_bytes().startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise InputError(
+            f"{file} begins with a byte order mark, which rattler-build cannot read.",
+            "Save it as UTF-8 without BOM.",
+        )
     with tempfile.TemporaryDirectory() as scratch:
         command = [*_build_command(recipe, variant, Path(scratch)), "--render-only", "-q"]
         try:

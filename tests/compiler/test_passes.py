@@ -10,6 +10,7 @@ import pytest
 
 from rocm_env.compiler.failures import recorded_failures
 from rocm_env.compiler.fatbin import offload_bundle
+from rocm_env.core.cache import cache_root
 
 KERNEL = """#include <torch/extension.h>
 #include "step.h"
@@ -146,3 +147,11 @@ def test_machines_share_passes_through_redis_and_survive_its_end(make_front, tem
         finally:
             redis.kill()
     assert compiles_on("third") == 1
+
+
+def test_torchs_headers_hold_no_path_of_the_build_that_made_them(toolbox):
+    """Such a path would give each rebuild of them another digest, and so empty every cache."""
+    found = subprocess.run(
+        ["grep", "-rlF", str(cache_root()), toolbox / "lib/rocm-env-torch"], capture_output=True
+    )
+    assert (found.returncode, found.stdout) == (1, b"")

@@ -63,6 +63,14 @@ def test_broken_recipe(untouched):
     assert outcome.status == 2 and "requirments" in outcome.stderr
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_recipe_with_a_byte_order_mark(untouched, encoding):
+    file = untouched.recipe() / "recipe.yaml"
+    file.write_text(file.read_text(), encoding=encoding)
+    outcome = untouched.build("doubler")
+    assert outcome.status == 2 and "without BOM" in outcome.stderr
+
+
 def test_unreachable_debian_mirror(untouched, closed_port):
     scatter_with(untouched, "/pool/main/p/", "/pool/elsewhere/")
     outcome = untouched.build(
