@@ -103,7 +103,9 @@ def operand_start(code: str, end: int) -> int:
             depth -= last in "(["
         elif code.endswith(("->", "::"), 0, position):
             position -= 1
-        elif last.isspace() and code.startswith(("->", "."), position):
+        elif last.isspace() and (
+            code.startswith(("->", "."), position) or before(code, position).endswith(("->", "."))
+        ):
             position = max(0, position - 200) + len(before(code, position)) + 1
         elif not (last.isalnum() or last in "_."):
             break

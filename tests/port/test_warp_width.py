@@ -73,6 +73,7 @@ def test_a_recipe_can_decide(port, warp, expected, preamble):
         ("n = 4 * prop.warpSize;", "n = 4 * ((void)prop.warpSize, 32);"),
         ("f(at::cuda::get(0)->warpSize, 32);", "f(((void)at::cuda::get(0)->warpSize, 32), 32);"),
         ("return all[i + 1]\n  .warpSize;", "return ((void)all[i + 1]\n  .warpSize, 32);"),
+        ("n = p -> warpSize;", "n = ((void)p -> warpSize, 32);"),
         ("n = at::cuda::warp_size() + C10_WARP_SIZE;", "n = 32 + 32;"),
     ],
 )
