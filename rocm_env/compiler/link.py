@@ -42,4 +42,6 @@ def link_command(session: Session, role: str, objects: list[str], options: Seque
     kept = flatten(list(_without_build_rpaths(session, options)))
     # nvcc and hipcc link their run time unasked.
     runtime = ["-Wl,--as-needed", "-lamdhip64"] if role in ("nvcc", "hipcc") else []
-    return [session.clang, driver, *objects, *kept, *session.link_flags, *runtime]
+    # A static C++ library has those functions itself.
+    inputs = [] if {"-static-libstdc++", "-static"}.intersection(kept) else session.link_inputs
+    return [session.clang, driver, *objects, *kept, *session.link_flags, *inputs, *runtime]

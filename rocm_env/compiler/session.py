@@ -25,6 +25,7 @@ class Session:
     file_names: str  # a digest of the project's file names: a new file can hide a header of the same name
     compile_flags: list[str]
     link_flags: list[str]
+    link_inputs: list[str]  # only for real links: with an input, clang takes a query for one
     builtin_folders: list[str]  # searched because of compile_flags
     header_folders: list[str]  # the store's folders that every file gets, in order
     stored: dict[str, str]  # where each real folder of headers is in the store

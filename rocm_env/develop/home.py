@@ -43,7 +43,13 @@ def open_home(tools: Tools, archs: Sequence[str]) -> Session:
     with locked(cache_root() / "locks" / folder.name):
         if (folder / STANDS_FOR_FILE).exists():
             session = Session.load(str(folder / "session.json"))
-            if all(map(os.path.isdir, [*session.stored.values(), *session.builtin_folders, f"{folder}/ir"])):
+            kept = [
+                *session.stored.values(),
+                *session.builtin_folders,
+                session.link_inputs[0],
+                f"{folder}/ir",
+            ]
+            if all(map(os.path.exists, kept)):  # pruning the cache may have taken one
                 os.utime(folder)
                 return session
         shutil.rmtree(folder, ignore_errors=True)
