@@ -108,25 +108,14 @@ def with_clang(major, parts, folder):
 def make_rocm_torch(folder, toolbox, sdk, *, version="2.13.0+rocm7.2", rocm="7.2.4", hip="7.2.53211"):
     """CPU torch, laid out as a ROCm wheel. Its ROCm libraries have the simulator's symbols, and no code."""
     site = make_venv(toolbox / "bin/python", folder)
-    for package in next(toolbox.glob("lib/python3.??/site-packages")).iterdir():
-        if package.name != "torch":
-            (site / package.name).symlink_to(package)
-            continue
-        copy_tree(
-            package,
-            site / "torch",
-            ignore=shutil.ignore_patterns("include", "bin", "version.py", "libshm*"),
-            symlinks=False,
-        )
-        write(
-            site / "torch/version.py",
-            (package / "version.py").read_text()
-            + f"__version__ = {version!r}\nhip = {hip!r}\nrocm = {rocm!r}\n",
-        )
-    torch = site / "torch"
-    for name in ("bin", "lib/libshm.so", "torch_version.py"):
-        if not (torch / name).exists():
-            (torch / name).symlink_to(next(toolbox.glob("lib/python3.??/site-packages")) / "torch" / name)
+    packages, torch = next(toolbox.glob("lib/python3.??/site-packages")), site / "torch"
+    (torch / "lib").mkdir(parents=True)
+    for path in (*packages.iterdir(), *packages.glob("torch/*"), *packages.glob("torch/lib/*")):
+        place = site / path.relative_to(packages)
+        if not place.exists() and place not in (torch / "include", torch / "version.py"):
+            place.symlink_to(path)
+    versions = f"__version__ = {version!r}\nhip = {hip!r}\nrocm = {rocm!r}\n"
+    write(torch / "version.py", (packages / "torch/version.py").read_text() + versions)
     copy_tree(toolbox / "lib/rocm-env-torch/include", torch / "include")
     shutil.copy(sdk.hip_library, torch / "lib/libamdhip64.so")
     simulated = simulator_environment(

@@ -39,6 +39,7 @@ def empty_parts(folder):
 
 def write(path, text):
     path.parent.mkdir(parents=True, exist_ok=True)
+    path.unlink(missing_ok=True)  # it may be a hard link to the real SDK's file
     path.write_text(text)
 
 
