@@ -77,6 +77,12 @@ def portable_path(session: Session, path: str) -> str:
     return str(real)
 
 
+def _environment_includes(session: Session) -> list[str]:
+    """The include folders of our conda prefix and of an outside Python's, which its own flags name."""
+    pythons = [real for real, copy in session.stored.items() if copy == session.python_headers]
+    return [os.path.join(session.prefix, "include"), *map(os.path.dirname, pythons)]
+
+
 def host_pass(session: Session, source: Source, options: Sequence[Option]) -> Pass:
     """A device pass is this one with an arch."""
     gpu = source.language == "hip"
@@ -96,7 +102,7 @@ def host_pass(session: Session, source: Source, options: Sequence[Option]) -> Pa
                 stored.append(folder)
             else:
                 # conda's include folder also holds CPU torch's headers, which must lose to the ROCm ones.
-                is_prefix = os.path.realpath(value) == os.path.join(session.prefix, "include")
+                is_prefix = os.path.realpath(value) in _environment_includes(session)
                 search.append(("-idirafter" if is_prefix else flag, folder))
         elif flag == "-D":
             name, equals, text = value.partition("=")
