@@ -20,8 +20,8 @@ from rocm_env.core.errors import InputError
 from rocm_env.core.files import write_json
 from rocm_env.core.job import JOB_VARIABLE
 from rocm_env.core.process import Command, capture, pasteable, without_secrets
-from rocm_env.matrix.programs import fetched_rattler_build
 from rocm_env.core.text import read_user_text
+from rocm_env.matrix.programs import fetched_rattler_build
 from rocm_env.sources.downloads import debian_folder, pypi_folder
 
 TEST_STEP = "rocm-env-step test"
