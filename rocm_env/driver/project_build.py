@@ -31,6 +31,7 @@ _PORT_GENERATED = (
     "import sys; sys.path[:0] = [sys.argv.pop(1)]; import rocm_env.driver.port_generated as m; m.main()"
 )
 _SHOWN_REFUSALS = 5
+_SHOWN_LINES = 8
 
 
 def refuse(findings: list[Finding]) -> None:
@@ -58,7 +59,7 @@ class ProjectBuild:
     def _compiled_list(self) -> Path:
         return Path(self.session.folder, "compiled.json")
 
-    def _for_shim(self) -> dict[str, object]:
+    def _for_shim(self, is_last_try: bool) -> dict[str, object]:
         code = str(Path(rocm_env.__file__).parent.parent)
         shim_settings = f"{self.session.folder}/shim.json"
         return {
@@ -67,7 +68,8 @@ class ProjectBuild:
             "refused": self.port.sources_that_cannot_work(),
             "compiled_list": str(self._compiled_list),
             "exclude_modules": self.settings.exclude_modules,
-            "device_code": self.settings.device_code,
+            # A script may run nvcc itself, so on the last try it goes on even if it lists no GPU source.
+            "needs_gpu_source": self.settings.device_code and not is_last_try,
             "torch_dir": str(self.layout.package_dir) if self.layout else "",
             "port_options": asdict(self.settings.port_options()),
             "port_generated": [sys.executable, "-I", "-B", "-c", _PORT_GENERATED, code, shim_settings],
@@ -85,28 +87,27 @@ class ProjectBuild:
                 refuse(self.findings)
         raise BuildError(str(failure), "To change the project's code, add a patch to the recipe.")
 
-    def _attempt(self, view: str, output: Path, given: Mapping[str, str]) -> tuple[Path | None, str]:
+    def _attempt(
+        self, view: str, output: Path, given: Mapping[str, str], *, is_last_try: bool
+    ) -> tuple[Path | None, str]:
         self._compiled_list.unlink(missing_ok=True)
-        ours = build_variables(self.session, self.sdk, self.layout, view, self._for_shim())
+        ours = build_variables(self.session, self.sdk, self.layout, view, self._for_shim(is_last_try))
         # A copy of a checkout has no history to take its version from.
         version = {"SETUPTOOLS_SCM_PRETEND_VERSION": os.environ.get("PKG_VERSION", "0")}
         variables = {**version, **ours, **os.environ, **session_variables(self.session), **given}
         variables["PYTHONPATH"] = os.pathsep.join(filter(None, [ours["PYTHONPATH"], given.get("PYTHONPATH")]))
-        wheel, last_words = build_wheel(self.python, self._root, output, variables)
+        wheel, said = build_wheel(self.python, self._root, output, variables)
         if self._compiled_list.exists():
             self.findings = self.port.findings_when_compiling(json.loads(self._compiled_list.read_bytes()))
             refuse(self.findings)
-        # Some builds catch the compiler's failure and carry on without the extension. Others try
-        # small programs to learn about the compiler, and those are not among the project's sources.
+        # Some builds catch the compiler's failure and carry on without the extension. Others try small
+        # programs to learn about the compiler, and keep those failures to themselves.
         for failure in recorded_failures(self.session):
             is_own = failure.source in self.port.project.sources
-            if (is_own and failure.source.endswith(GPU_SUFFIXES)) or (not wheel and self._is_real(failure)):
+            was_shown = failure.message[:100] in said
+            if (is_own or was_shown) and (not wheel or failure.source.endswith(GPU_SUFFIXES)):
                 self._raise_for(failure)
-        return wheel, last_words
-
-    @staticmethod
-    def _is_real(failure: Failure) -> bool:
-        return not os.path.isabs(failure.source) and "CMakeFiles" not in failure.source
+        return wheel, "\n".join(said.splitlines()[-_SHOWN_LINES:])
 
     def _clean(self, original: set[Path]) -> None:
         for path in sorted(set(self._root.rglob("*")) - original):
@@ -115,9 +116,10 @@ class ProjectBuild:
 
     def run(self, output: Path, given: Mapping[str, str]) -> Path:
         original, complaints = set(self._root.rglob("*")), []
-        for view in views_to_try(self._root, self.settings.sees if self.layout else "both"):
+        views = views_to_try(self._root, self.settings.sees if self.layout else "both")
+        for view in views:
             self._clean(original)
-            wheel, last_words = self._attempt(view, output / view, given)
+            wheel, last_words = self._attempt(view, output / view, given, is_last_try=view == views[-1])
             if wheel and (not self.settings.device_code or any(self.session.ir_folder.glob("*.bc"))):
                 return wheel
             log.info("rocm-env: the build gave no GPU code with sees = %r.", view)

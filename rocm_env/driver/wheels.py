@@ -35,7 +35,7 @@ def build_wheel(
     folders = [project / folder for folder in system.get("backend-path", [])]
     output.mkdir(parents=True, exist_ok=True)
     command = [python, "-u", "-c", _CALL_BACK_END, output, back_end, *folders]
-    last_lines: deque[bytes] = deque(maxlen=8)
+    last_lines: deque[bytes] = deque(maxlen=20_000)
     with subprocess.Popen(
         command, cwd=project, env=variables,
         stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,

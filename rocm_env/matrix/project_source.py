@@ -61,4 +61,4 @@ def project_source(what: str) -> Iterator[tuple[Path, BuildSettings]]:
             tree = Path(shutil.copytree(tree, Path(scratch, "project"), symlinks=True))
             for patch in source["patches"]:
                 capture(["git", "apply", (folder / patch).resolve()], cwd=tree, error=InputError)
-        yield tree, read_build_settings(folder) if folder else BuildSettings()
+        yield tree, read_build_settings(folder or tree)

@@ -7,6 +7,7 @@ import re
 
 # Nothing that a rule looks for is longer. The bound keeps unbalanced input from taking quadratic time.
 LOOKAHEAD = 2000
+LONGEST_OPERAND = 300
 
 _NOT_CODE = re.compile(
     r"""(?=[/"'\\R0-9])(?:
@@ -95,7 +96,7 @@ def after(code: str, position: int) -> str:
 def operand_start(code: str, end: int) -> int:
     """Where the chain of names, calls, subscripts and member accesses that ends at `end` begins."""
     position, depth = end, 0
-    while position > max(0, end - 300):
+    while position > max(0, end - LONGEST_OPERAND):
         last = code[position - 1]
         if last in ")]":
             depth += 1

@@ -6,7 +6,7 @@ import json
 import os
 import re
 import shutil
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from urllib.parse import quote
 
@@ -15,6 +15,7 @@ from rocm_env.core.library import recipe_folders
 from rocm_env.core.recipe_settings import FILE_NAME, FORMAT
 from rocm_env.core.settings import load_settings
 from rocm_env.core.text import read_user_text
+from rocm_env.frameworks.build_settings import BuildSettings, read_build_settings
 from rocm_env.port.findings import Finding
 from rocm_env.scaffold import licences
 from rocm_env.scaffold.dependencies import CondaNames
@@ -57,12 +58,15 @@ def _source_lines(origin: Origin, home: Path | None) -> list[str]:
     return [f"url: {scalar(url)}", f"sha256: {scalar(origin.sha256)}"]
 
 
-def _settings_text(left_to_pip: list[str], tests: list[str]) -> str:
-    def array(texts: list[str]) -> str:
-        return json.dumps(texts, ensure_ascii=False)
-
-    build = f"\n[build]\nleft_to_pip = {array(left_to_pip)}\n" if left_to_pip else ""
-    return f"format = {FORMAT}\n{build}\n[test]\npaths = {array(tests)}\n"
+def _settings_text(tree: Path, left_to_pip: list[str], tests: list[str]) -> str:
+    """A project may have a rocm-env.toml of its own, whose [build] table carries over."""
+    settings = asdict(replace(read_build_settings(tree), left_to_pip=tuple(left_to_pip)))
+    chosen = {key: value for key, value in settings.items() if value != getattr(BuildSettings(), key)}
+    lines = [f"format = {FORMAT}"]
+    for name, table in (("build", chosen), ("test", {"paths": tests})):
+        lines += ["", f"[{name}]"] if table else []
+        lines += (f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in table.items())
+    return "\n".join(lines) + "\n"
 
 
 def draft_recipe(origin: Origin, recipes: Path | None = None, home: Path | None = None) -> Draft:
@@ -88,7 +92,10 @@ def draft_recipe(origin: Origin, recipes: Path | None = None, home: Path | None 
         licence=licence,
         licence_files=[f"project/{file}" for file in licence_files] or [LICENCE_NOTE],
     )
-    files = {"recipe.yaml": recipe_text(fields), FILE_NAME: _settings_text(requirements.left_to_pip, tests)}
+    files = {
+        "recipe.yaml": recipe_text(fields),
+        FILE_NAME: _settings_text(origin.tree, requirements.left_to_pip, tests),
+    }
     if not licence_files:
         files[LICENCE_NOTE] = (
             f"The source of {name} has no licence file. Its licence is given as {licence}.\n"

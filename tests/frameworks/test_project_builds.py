@@ -88,6 +88,17 @@ except urllib.error.HTTPError:
         build(script, {"a.cu": "\nnonsense x;", "prebuilt.whl": ""})
 
 
+def test_a_failed_probe_is_not_taken_for_the_cause(build):
+    script = """
+import subprocess
+pathlib.Path("probe.c").write_text("nonsense")
+subprocess.run([os.environ["CC"], "-c", "probe.c"], capture_output=True)
+raise SystemExit("libfoo is missing")
+"""
+    with pytest.raises(BuildError, match="libfoo is missing"):
+        build(script, {"a.cu": KERNEL}, sees="both")
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [

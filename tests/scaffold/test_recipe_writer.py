@@ -7,6 +7,7 @@ import pytest
 from rocm_env.cli.main import main
 from rocm_env.core.digests import tree_digest
 from rocm_env.core.text import read_toml
+from rocm_env.frameworks.build_settings import read_build_settings
 from rocm_env.matrix.recipes import Recipe
 from rocm_env.scaffold.recipe import write_recipe
 
@@ -78,6 +79,12 @@ def test_new_reads_a_project_without_running_it(project, capsys):
     assert read_toml(folder / "rocm-env.toml")["test"]["paths"] == ["project/tests"]
     assert [finding["message"].split()[0] for finding in findings] == ["only-on-pypi==1", "torchish"]
     assert not list(project.parent.rglob("ran"))
+
+
+def test_the_projects_own_build_settings_carry_over(project, tmp_path):
+    (project / "rocm-env.toml").write_text('format = 1\n[build]\ncuda_arch = 0\nexclude_modules = ["a.*"]\n')
+    settings = read_build_settings(write_recipe("ext", tmp_path / "recipe"))
+    assert (settings.cuda_arch, settings.exclude_modules, len(settings.left_to_pip)) == (0, ("a.*",), 2)
 
 
 def test_new_overwrites_nothing(project, capsys):

@@ -54,7 +54,7 @@ def _check(extensions: list[Any], settings: dict[str, Any]) -> None:
     Path(settings["compiled_list"]).write_text(json.dumps(sources))
     if not set(sources).isdisjoint(settings["refused"]):
         sys.exit("error: some of these sources cannot work under HIP.")
-    if settings["device_code"] and not any(name.endswith(_GPU_SUFFIXES) for name in sources):
+    if settings["needs_gpu_source"] and not any(name.endswith(_GPU_SUFFIXES) for name in sources):
         sys.exit("error: none of the project's extensions has a GPU source.")
     if not set(sources) <= set(settings["known"]):
         subprocess.run(settings["port_generated"], check=True)

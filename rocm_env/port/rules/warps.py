@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence, Set
 
-from rocm_env.port.lexer import after, before, call_arguments, operand_start
+from rocm_env.port.lexer import LONGEST_OPERAND, after, before, call_arguments, operand_start
 from rocm_env.port.project import Project
 from rocm_env.port.rules.nvidia_only import lane_register_reads
 from rocm_env.port.rules.warp_width import (
@@ -127,6 +127,10 @@ def _fix_warp_size(source: Source, has_own_member: bool) -> None:
         operand = source.code[start : use.start()]
         if not is_member or (has_own_member and "prop" not in operand.lower()):
             _replace(source, *use.span(), "rocm_env_warpSize")
+        elif use.end() - start >= LONGEST_OPERAND:
+            source.report(
+                use.start(), "WAVE", "look", "This reads the hardware's wave size, not 32.", _MIX_REMEDY
+            )
         elif not operand.startswith("(void)") and not re.match("=[^=]", after(source.code, use.end())):
             _replace(source, start, start, "((void)")
             _replace(source, use.end(), use.end(), ", 32)")
