@@ -81,7 +81,7 @@ def _variants(feedstock: Feedstock) -> dict[str, object]:
         "channel_sources": [",".join(feedstock.channels)],
         **{key: [feedstock.pair[key]] for key in ("pytorch", "rocm")},
         "rocm_env_inputs": ["feedstock"],
-        "zip_keys": [list(by_target), ["python", "is_python_min"]],
+        "zip_keys": [list(by_target)],
     }
 
 
