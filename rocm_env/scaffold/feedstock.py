@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 import shutil
 from collections.abc import Mapping, Sequence
@@ -15,9 +16,7 @@ from rocm_env.core.errors import InputError
 from rocm_env.core.files import staged_directory, write_file
 from rocm_env.core.text import read_user_text
 
-HOSTED_RUNNER = "ubuntu-latest"
-# One setting serves all jobs, and docker refuses a device that the machine lacks.
-_DEVICES = "--volume=/dev:/dev --device-cgroup-rule=c\\ *:*\\ rw"
+_DEVICES = "--device=/dev/kfd --device=/dev/dri"
 _SOURCE_URL = re.compile(r"(?m)(?<=url: )\$\{\{ *(?:pypi|debian) *\}\}.*$")
 _SOURCE_FOLDER = re.compile(r"(?m)^  (?:pypi|debian): .*ROCM_ENV_\w+_SOURCES.*\n")
 _SOURCE_PATH = re.compile(r"(?m)^(\s*(?:- )?path: ).*$")
@@ -32,7 +31,7 @@ class Feedstock:
     pythons: Sequence[str]
     pair: Mapping[str, str]  # pytorch and rocm
     channels: Sequence[str]
-    runners: Mapping[str, str]  # a self-hosted runner's label, by target
+    runners: Mapping[str, str]  # a self-hosted runner's label for every target, or for none
 
 
 def _recipe_text(feedstock: Feedstock, folder: Path) -> str:
@@ -62,27 +61,35 @@ def _recipe_text(feedstock: Feedstock, folder: Path) -> str:
         return f"{line[1]}{place.name}/{path.name}"
 
     text = _SOURCE_PATH.sub(copied, _SOURCE_URL.sub(lambda _: next(urls), text))
-    return text.replace("rocm-env-step test", "rocm-env-step test --runner ${{ gpu_runner }}")
+    # On its own GPU's machine a job must not fall back to the simulator.
+    runner = "hardware" if feedstock.runners else "simulator"
+    text = text.replace("rocm-env-step test", f"rocm-env-step test --runner {runner}")
+    text = re.sub(r"(?m)^build:.*\n(?!(?:  .*\n)*  skip:)", r"\g<0>  skip: not linux\n", text)
+    return _with_context(text, feedstock.targets)
+
+
+def _with_context(text: str, targets: Sequence[Mapping[str, str]]) -> str:
+    """What follows from gfx is looked up by it: as variant keys, these would be in every job's name."""
+    tables = {key: json.dumps({keys["gfx"]: keys[key] for keys in targets}) for key in ("gfx_label", "gfx_isa")}
+    lines = "".join(f"  {key}: '${{{{ {table}[gfx] }}}}'\n" for key, table in tables.items())
+    text, found = re.subn(r"(?m)^context:.*\n", lambda line: line[0] + lines, text)
+    return text if found else f"context:\n{lines}\n{text}"
 
 
 def _variants(feedstock: Feedstock) -> dict[str, object]:
-    labels = [feedstock.runners.get(keys["gfx"]) for keys in feedstock.targets]
-    by_target = {key: [keys[key] for keys in feedstock.targets] for key in ("gfx", "gfx_label", "gfx_isa")}
-    # On its own GPU's machine a job must not fall back to the simulator.
-    by_target["gpu_runner"] = ["hardware" if label else "simulator" for label in labels]
-    if feedstock.runners:
-        by_target["github_actions_labels"] = [
-            f"self-hosted@{label}" if label else HOSTED_RUNNER for label in labels
-        ]
-    return {
-        **by_target,
+    names = [keys["gfx"] for keys in feedstock.targets]
+    variants: dict[str, object] = {
+        "gfx": names,
         "python": [f"{python}.*" for python in feedstock.pythons],
         "is_python_min": [False] * len(feedstock.pythons),  # conda-forge's pinning zips it with python
-        "channel_sources": [",".join(feedstock.channels)],
         **{key: [feedstock.pair[key]] for key in ("pytorch", "rocm")},
         "rocm_env_inputs": ["feedstock"],
-        "zip_keys": [list(by_target)],
+        "channel_sources": [",".join(feedstock.channels)],
     }
+    if feedstock.runners:
+        variants["github_actions_labels"] = [f"self-hosted@{feedstock.runners[name]}" for name in names]
+        variants["zip_keys"] = [["gfx", "github_actions_labels"]]
+    return variants
 
 
 def _configuration(feedstock: Feedstock) -> dict[str, object]:
