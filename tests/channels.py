@@ -36,6 +36,7 @@ def make_package(folder, name, version, build, depends=(), files=None, info=None
     paths = [{"_path": path, "path_type": "hardlink", "size_in_bytes": len(files[path])} for path in files]
     documents = {
         "index.json": {**index, "depends": list(depends)},
+        "about.json": {},
         "paths.json": {"paths": paths, "paths_version": 1},
         **(info or {}),
     }
@@ -104,12 +105,15 @@ class Client:
             self.variables |= {name: folder / name.lower() for name in places}
         (folder / "home").mkdir(parents=True, exist_ok=True)
 
+    @property
+    def _program(self):
+        return programs("smithy" if self.kind == "conda" else "peers") / self.kind
+
     def _run(self, verb, *arguments):
         if self.kind == "pixi":
             return run(PIXI, verb, *arguments, cwd=self.folder, check=False, **self.variables)
-        program = programs("smithy" if self.kind == "conda" else "peers") / self.kind
         channels = ["--override-channels", *(f"--channel={channel}" for channel in self.channels)]
-        return run(program, verb, "-y", "-q", "-p", self.prefix, *channels, *arguments, check=False, **self.variables)
+        return run(self._program, verb, "-y", "-p", self.prefix, *channels, *arguments, check=False, **self.variables)
 
     def attempt(self, *specs):
         if self.kind != "pixi":
@@ -124,6 +128,10 @@ class Client:
         done = self.attempt(*specs)
         assert done.returncode == 0, done.stdout + done.stderr
         return self.installed()
+
+    def remove(self, name):
+        command = [PIXI, "remove"] if self.kind == "pixi" else [self._program, "remove", "--force", "-y", "-p", self.prefix]
+        run(*command, name, cwd=self.folder, **self.variables)
 
     def update_all(self):
         done = self._run("update", *([] if self.kind == "pixi" else ["--all"]))

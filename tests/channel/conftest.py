@@ -1,5 +1,9 @@
+import json
+from pathlib import Path
+from types import SimpleNamespace
+
 import pytest
-from channels import make_package
+from channels import REPOSITORY, make_package, rocm_env
 
 from rocm_env.channel.labels import add_with_labels
 from rocm_env.channel.local import Channel, write_build_record
@@ -67,3 +71,12 @@ def sample_channel(tmp_path_factory, forge):
 @pytest.fixture
 def hardware_pass():
     return passed_on("hardware", "gfx942")
+
+
+@pytest.fixture(scope="session")
+def doubler(tmp_path_factory):
+    """The cell of a real build of a small torch-free project, with its wheel."""
+    folder = tmp_path_factory.mktemp("doubler")
+    command = ["build", REPOSITORY / "tests/projects/doubler", "--gfx", "gfx942", "--wheel", "--json"]
+    (cell,) = json.loads(rocm_env(*command, cwd=folder).stdout)["cells"]
+    return SimpleNamespace(channel=folder / "channel", package=Path(cell["package"]), wheel=Path(cell["wheel"]))

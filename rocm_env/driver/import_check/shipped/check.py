@@ -28,10 +28,8 @@ def _selectors(records: list[str]) -> list[str]:
 
 
 def _choose(processor: str, records: list[str]) -> str:
-    client, add = ("pixi", "add") if "pixi" in records else ("conda", "install")
-    if client == "pixi" and (chosen := _selectors(records)):
-        return f"pixi remove {chosen[0]} && pixi add rocm-{processor}"
-    return f"{client} {add} rocm-{processor}"
+    remove, add = ("pixi remove", "pixi add") if "pixi" in records else ("conda remove --force", "conda install")
+    return " && ".join([*(f"{remove} {old}" for old in _selectors(records)), f"{add} rocm-{processor}"])
 
 
 def _gpu_problem() -> str:
