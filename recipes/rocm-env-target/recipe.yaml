@@ -26,6 +26,10 @@ outputs:
       version: "1"
     build:
       string: "0"
+      # Or micromamba removes whatever is in the way of a new request, and then installs a CPU torch.
+      script:
+        - mkdir -p "$PREFIX/condarc.d"
+        - 'echo "allow_uninstall: false" > "$PREFIX/condarc.d/$PKG_NAME.yaml"'
     requirements:
       run:
         - rocm-env-target ==${{ member_isa }}
