@@ -16,7 +16,13 @@ from rocm_env.core.settings import Settings
 from rocm_env.matrix.rattler_build import render
 from rocm_env.sources.downloads import debian_folder, fetch_debian, fetch_pypi, pypi_folder
 
-_NOT_SOURCE = NOT_CONTENT | {".mypy_cache", ".pytest_cache", ".ruff_cache", "channel"}
+_NOT_SOURCE = NOT_CONTENT | {".mypy_cache", ".pytest_cache", ".ruff_cache"}
+
+
+def _source_digest(path: Path) -> str:
+    """A project may hold the channel that it is built into. Any other folder of that name is source."""
+    holds_channel = (path / "channel/.lock").exists() or (path / "channel/label").is_dir()
+    return tree_digest(path, _NOT_SOURCE | ({"channel"} if holds_channel else set()))
 
 
 def spec_name(spec: str) -> str:
@@ -69,7 +75,7 @@ class Recipe:
         for path in local:
             if not path.exists():
                 raise InputError(f"{self.name}'s source {path} does not exist.")
-        return value_digest([tree_digest(path, _NOT_SOURCE) for path in (self.folder, *local)])
+        return value_digest([_source_digest(path) for path in (self.folder, *local)])
 
     def fetch_sources(self, settings: Settings) -> None:
         """Put the sources that come from a registry where the rendered recipe looks for them."""
