@@ -81,7 +81,9 @@ class Files(http.server.SimpleHTTPRequestHandler):
 
 @contextmanager
 def serving(folder, handler=Files):
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(handler, directory=folder)) as server:
+    with http.server.ThreadingHTTPServer(
+        ("127.0.0.1", 0), functools.partial(handler, directory=folder)
+    ) as server:
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         try:
             yield f"http://127.0.0.1:{server.server_port}"
@@ -113,7 +115,9 @@ class Client:
         if self.kind == "pixi":
             return run(PIXI, verb, *arguments, cwd=self.folder, check=False, **self.variables)
         channels = ["--override-channels", *(f"--channel={channel}" for channel in self.channels)]
-        return run(self._program, verb, "-y", "-p", self.prefix, *channels, *arguments, check=False, **self.variables)
+        return run(
+            self._program, verb, "-y", "-p", self.prefix, *channels, *arguments, check=False, **self.variables
+        )
 
     def attempt(self, *specs):
         if self.kind != "pixi":
@@ -130,7 +134,11 @@ class Client:
         return self.installed()
 
     def remove(self, name):
-        command = [PIXI, "remove"] if self.kind == "pixi" else [self._program, "remove", "--force", "-y", "-p", self.prefix]
+        command = (
+            [PIXI, "remove"]
+            if self.kind == "pixi"
+            else [self._program, "remove", "--force", "-y", "-p", self.prefix]
+        )
         run(*command, name, cwd=self.folder, **self.variables)
 
     def update_all(self):

@@ -59,7 +59,7 @@ def _runners(assignments: Sequence[str], targets: Sequence[Target]) -> dict[str,
             runners[target.name] = label
     if runners and (lacking := [target.name for target in targets if target.name not in runners]):
         raise InputError(
-            f"--runs-on names no runner for {', '.join(lacking)}, whose jobs would fail for want of /dev/kfd.",
+            f"--runs-on names no runner for {', '.join(lacking)}, whose jobs would lack /dev/kfd.",
             "Name a runner for every target, or write a second feedstock for the others.",
         )
     return runners

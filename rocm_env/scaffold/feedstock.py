@@ -70,7 +70,9 @@ def _recipe_text(feedstock: Feedstock, folder: Path) -> str:
 
 def _with_context(text: str, targets: Sequence[Mapping[str, str]]) -> str:
     """What follows from gfx is looked up by it: as variant keys, these would be in every job's name."""
-    tables = {key: json.dumps({keys["gfx"]: keys[key] for keys in targets}) for key in ("gfx_label", "gfx_isa")}
+    tables = {
+        key: json.dumps({keys["gfx"]: keys[key] for keys in targets}) for key in ("gfx_label", "gfx_isa")
+    }
     lines = "".join(f"  {key}: '${{{{ {table}[gfx] }}}}'\n" for key, table in tables.items())
     text, found = re.subn(r"(?m)^context:.*\n", lambda line: line[0] + lines, text)
     return text if found else f"context:\n{lines}\n{text}"

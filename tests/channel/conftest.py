@@ -39,14 +39,19 @@ def forge(tmp_path_factory):
 
 def passed_on(runner, arch):
     counts = {"passed": 3, "failed": 0, "skipped": 0, "kernels_launched": 1, "kernels_total": 2}
-    return {"tests": {"runner": runner, "status": "passed", "gfx": [arch], "devices": [arch], **counts}, "runs": []}
+    return {
+        "tests": {"runner": runner, "status": "passed", "gfx": [arch], "devices": [arch], **counts},
+        "runs": [],
+    }
 
 
 @pytest.fixture(scope="session")
 def sample_channel(tmp_path_factory, forge):
     """Our real small packages, around empty extensions that require what the real recipes require."""
     folder, launcher = tmp_path_factory.mktemp("sample"), Launcher()
-    packages = companions.provider_packages(PAIR, forge, launcher) + companions.plugin_packages(forge, launcher)
+    packages = companions.provider_packages(PAIR, forge, launcher) + companions.plugin_packages(
+        forge, launcher
+    )
     packages += small_packages("rocm-torch-abi", PAIR, forge, launcher)
     for gfx, extensions in {
         "gfx942": [("alpha", "1.0"), ("beta", "1.0")],
@@ -79,4 +84,6 @@ def doubler(tmp_path_factory):
     folder = tmp_path_factory.mktemp("doubler")
     command = ["build", REPOSITORY / "tests/projects/doubler", "--gfx", "gfx942", "--wheel", "--json"]
     (cell,) = json.loads(rocm_env(*command, cwd=folder).stdout)["cells"]
-    return SimpleNamespace(channel=folder / "channel", package=Path(cell["package"]), wheel=Path(cell["wheel"]))
+    return SimpleNamespace(
+        channel=folder / "channel", package=Path(cell["package"]), wheel=Path(cell["wheel"])
+    )

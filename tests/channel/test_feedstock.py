@@ -20,7 +20,9 @@ def smithy(*arguments, **options):
 def feedstock(tmp_path_factory):
     folder = tmp_path_factory.mktemp("feedstock")
     matrix = ["--gfx", "gfx942,gfx110X-all", "--python", "3.11,3.12"]
-    rocm_env("feedstock", "torch-scatter", *matrix, "--channel", "https://example.org/rocm", *RUNNERS, cwd=folder)
+    rocm_env(
+        "feedstock", "torch-scatter", *matrix, "--channel", "https://example.org/rocm", *RUNNERS, cwd=folder
+    )
     return folder / "torch-scatter-feedstock"
 
 
@@ -41,7 +43,9 @@ def test_it_rerenders_to_a_job_for_each_cell_on_its_own_runner(feedstock, tmp_pa
         assert "self-hosted" in row["runs_on"]
         cells.append((*variant["gfx"], *variant["python"], row["runs_on"][0]))
     runners = {"gfx110X-all": "navi3", "gfx942": "mi300"}
-    assert sorted(cells) == [(gfx, python, runners[gfx]) for gfx in runners for python in ("3.11.*", "3.12.*")]
+    assert sorted(cells) == [
+        (gfx, python, runners[gfx]) for gfx in runners for python in ("3.11.*", "3.12.*")
+    ]
     assert len(list(folder.glob(".ci_support/*.yaml"))) == 4
     assert "--device=/dev/kfd --device=/dev/dri" in str(job["steps"])
     assert "rocm-env-step test --runner hardware" in (folder / "recipe/recipe.yaml").read_text()

@@ -45,7 +45,9 @@ def server_of(kind, uploads):
                 address = f"http://{self.headers['Host']}/files"
                 return self._answer(200, {"post_url": address, "form_data": {}, "dist_id": "1"})
             if content_type.startswith("multipart"):
-                parts = email.message_from_bytes(f"Content-Type: {content_type}\r\n\r\n".encode() + body).walk()
+                parts = email.message_from_bytes(
+                    f"Content-Type: {content_type}\r\n\r\n".encode() + body
+                ).walk()
                 body = max((part.get_payload(decode=True) or b"" for part in parts), key=len)
             if body.startswith(b"PK"):
                 self._store(body)
@@ -67,7 +69,9 @@ def server_of(kind, uploads):
 
 @pytest.mark.parametrize("kind", READ_AT)
 def test_packages_and_records_arrive_once(kind, sample_channel, tmp_path):
-    wanted = [each for each in listed_packages(sample_channel) if re.match("(alpha|rocm)-.*gfx942", each.path.name)]
+    wanted = [
+        each for each in listed_packages(sample_channel) if re.match("(alpha|rocm)-.*gfx942", each.path.name)
+    ]
     Channel(tmp_path / "channel").add(each.path for each in wanted)
     if kind == "prefix":
         shutil.copytree(sample_channel / "label", tmp_path / "channel/label")

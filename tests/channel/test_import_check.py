@@ -20,7 +20,9 @@ class Installed:
         files = ["fast/__init__.py", "fast_ops.py", "shared/fast/__init__.py", "fast-1.dist-info/RECORD"]
         for name in [*files, "shared/other.py"]:
             self.write(name, "")
-        add_import_check(self.site, files, BuiltFor("fast", import_roots(files), "gfx1100", ["gfx1100"], "2.13", "7.2"))
+        add_import_check(
+            self.site, files, BuiltFor("fast", import_roots(files), "gfx1100", ["gfx1100"], "2.13", "7.2")
+        )
         self.write("torch/__init__.py", "raise SystemExit('torch was imported')")
         self.torch("2.13.1+rocm7.2", hip="7.2.53211", rocm="7.2.1")
 
@@ -39,7 +41,9 @@ class Installed:
 
     def said(self, code="import fast", **variables):
         python = self.root / "bin/python"
-        return run(python, "-c", code, check=False, cwd=self.root, ROCM_ENV_SYSTEM_ROOT=self.root, **variables).stderr
+        return run(
+            python, "-c", code, check=False, cwd=self.root, ROCM_ENV_SYSTEM_ROOT=self.root, **variables
+        ).stderr
 
 
 @pytest.fixture
@@ -126,7 +130,9 @@ def test_a_target_that_nobody_chose_is_not_silent(installed):
 
 def test_it_loads_next_to_nothing(installed):
     add_gpus(installed.root, NAVI31)
-    code = "import sys; known = set(sys.modules); import fast; print(*set(sys.modules) - known, file=sys.stderr)"
+    code = (
+        "import sys; known = set(sys.modules); import fast; print(*set(sys.modules) - known, file=sys.stderr)"
+    )
     loaded = {name.partition(".")[0] for name in installed.said(code).split()}
     assert "_rocm_env_check_fast" in loaded
     assert loaded <= {"fast", "_rocm_env_check_fast", "importlib", "warnings"}

@@ -44,7 +44,9 @@ def test_install_import_and_launch(doubler, toolbox, tmp_path, kind, http):
     assert not {"pytorch", "rocm-env-sdk", "rocm-env-driver"} & installed.keys()
     assert simulated(toolbox, client.prefix, DOUBLE) == "126"
     add_gpus(tmp_path, (110000, 192))
-    refusal = run(client.prefix / "bin/python", "-c", DOUBLE, check=False, ROCM_ENV_SYSTEM_ROOT=tmp_path).stderr
+    refusal = run(
+        client.prefix / "bin/python", "-c", DOUBLE, check=False, ROCM_ENV_SYSTEM_ROOT=tmp_path
+    ).stderr
     assert re.search(r"ImportError: doubler was built for gfx942.*\n.*(install|add) rocm-gfx1100", refusal)
 
 
@@ -91,8 +93,15 @@ def test_the_walkthrough(walked):
 def cpu_wheel(tmp_path_factory):
     """It stands for pip's ROCm torch, which is gigabytes and needs a GPU."""
     folder = tmp_path_factory.mktemp("wheel")
-    options = ["--no-deps", "--only-binary=:all:", "--python-version=3.11", "--platform=manylinux_2_28_x86_64"]
-    if run(sys.executable, "-m", "pip", "download", *options, "-d", folder, "torch==2.13.0+cpu", check=False).returncode:
+    options = [
+        "--no-deps",
+        "--only-binary=:all:",
+        "--python-version=3.11",
+        "--platform=manylinux_2_28_x86_64",
+    ]
+    if run(
+        sys.executable, "-m", "pip", "download", *options, "-d", folder, "torch==2.13.0+cpu", check=False
+    ).returncode:
         pytest.skip("pip's indexes do not have torch 2.13.0+cpu")
     return next(folder.glob("*.whl"))
 
@@ -124,7 +133,9 @@ def small_torch_wheel(folder, versions, requirements=()):
     needs = "".join(f"Requires-Dist: {requirement}\n" for requirement in requirements)
     with zipfile.ZipFile(path, "w") as archive:
         archive.writestr("torch/version.py", f"__version__ = '2.13.0+x'\n{versions}\n")
-        archive.writestr(f"{info}/METADATA", f"Metadata-Version: 2.1\nName: torch\nVersion: 2.13.0+x\n{needs}")
+        archive.writestr(
+            f"{info}/METADATA", f"Metadata-Version: 2.1\nName: torch\nVersion: 2.13.0+x\n{needs}"
+        )
         archive.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: false\n")
         archive.writestr(f"{info}/licenses/LICENSE", "A licence.")
         archive.writestr(f"{info}/RECORD", "")
@@ -146,5 +157,7 @@ def test_a_rocm_wheel_becomes_the_conda_provider(tmp_path):
     [("cuda = '13.0'", [], "is a CUDA build"), ("hip = '7.14.1'", ["rocm[libraries]==7.14.*"], "would lack")],
 )
 def test_a_wheel_that_would_not_work_is_refused(tmp_path, versions, requirements, words):
-    done = rocm_env("repackage", small_torch_wheel(tmp_path, versions, requirements), cwd=tmp_path, check=False)
+    done = rocm_env(
+        "repackage", small_torch_wheel(tmp_path, versions, requirements), cwd=tmp_path, check=False
+    )
     assert (done.returncode, words in done.stderr) == (2, True)

@@ -33,7 +33,11 @@ def statuses(channel, *arguments, **variables):
 
 
 def indexed(root):
-    entries = {path.with_name(n): e for path in root.rglob("repodata.json") for n, e in read_index(path.parent).items()}
+    entries = {
+        path.with_name(n): e
+        for path in root.rglob("repodata.json")
+        for n, e in read_index(path.parent).items()
+    }
     assert all(file_sha256(path) == entry["sha256"] for path, entry in entries.items())
     return {str(path.relative_to(root)) for path in entries}
 
@@ -47,7 +51,10 @@ def test_a_folder_gets_everything_once_and_later_results_too(channel, tmp_path, 
     add_result(alpha(site), hardware_pass)
     add_result(alpha(channel), {**hardware_pass, "machine": "another"})
     assert set(statuses(channel, site).values()) == {"present"}
-    assert [result["tests"]["runner"] for result in read_results(alpha(site))] == ["simulator", *["hardware"] * 2]
+    assert [result["tests"]["runner"] for result in read_results(alpha(site))] == [
+        "simulator",
+        *["hardware"] * 2,
+    ]
 
 
 def test_a_published_file_is_never_replaced(channel, tmp_path, hardware_pass):
@@ -91,7 +98,9 @@ def test_nothing_is_sent_unless_all_records_are_good(channel, tmp_path, spoil, o
     assert not (tmp_path / "site").exists()
 
 
-@pytest.mark.parametrize(("to", "words"), [("ftp:x", "Name a folder"), ("quetz:x", "--url"), ("channel", "itself")])
+@pytest.mark.parametrize(
+    ("to", "words"), [("ftp:x", "Name a folder"), ("quetz:x", "--url"), ("channel", "itself")]
+)
 def test_a_bad_destination_is_explained(channel, to, words):
     done = rocm_env("publish", to, cwd=channel.parent, check=False)
     assert (done.returncode, words in done.stderr) == (2, True)
@@ -105,7 +114,10 @@ def s3(tmp_path):
         sockets = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(2 * len(parts))]
         ports = [each.getsockname()[1] for each in sockets]
     keys = {"accessKey": "key", "secretKey": "secret"}
-    users = [{"name": "me", "credentials": [keys], "actions": ["Admin"]}, {"name": "anonymous", "actions": ["Read"]}]
+    users = [
+        {"name": "me", "credentials": [keys], "actions": ["Admin"]},
+        {"name": "anonymous", "actions": ["Read"]},
+    ]
     (tmp_path / "users.json").write_text(json.dumps({"identities": users}))
     command = [programs("peers") / "weed", "server", "-s3", f"-dir={tmp_path}", "-s3.config=users.json"]
     command += ["-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false", "-s3.port.iceberg=0"]
@@ -113,7 +125,10 @@ def s3(tmp_path):
     for part, port, grpc in zip(parts, ports[::2], ports[1::2], strict=True):
         command += [f"-{part}.port={port}", f"-{part}.port.grpc={grpc}"]
     endpoint = f"http://127.0.0.1:{ports[-2]}"
-    with (tmp_path / "weed.log").open("w") as log, subprocess.Popen(command, cwd=tmp_path, stderr=log) as server:
+    with (
+        (tmp_path / "weed.log").open("w") as log,
+        subprocess.Popen(command, cwd=tmp_path, stderr=log) as server,
+    ):
         try:
             _make_bucket(endpoint, server)
             yield endpoint
@@ -136,7 +151,11 @@ def _make_bucket(endpoint, server):
 
 
 def test_s3(channel, s3, forge, tmp_path, monkeypatch):
-    variables = {"AWS_ACCESS_KEY_ID": "key", "AWS_SECRET_ACCESS_KEY": "secret", "AWS_EC2_METADATA_DISABLED": "true"}
+    variables = {
+        "AWS_ACCESS_KEY_ID": "key",
+        "AWS_SECRET_ACCESS_KEY": "secret",
+        "AWS_EC2_METADATA_DISABLED": "true",
+    }
     for name, value in variables.items():
         monkeypatch.setenv(name, value)
     steps = publish(channel, parse_destination("s3://conda/rocm", s3, executable()))
@@ -150,7 +169,9 @@ def test_s3(channel, s3, forge, tmp_path, monkeypatch):
     with urllib.request.urlopen(f"{s3}/conda/rocm/{place}.tests.json") as response:
         assert json.load(response)["results"] == read_results(alpha(channel))
     channels = [f"{s3}/conda/rocm/label/pip-torch", f"{s3}/conda/rocm", forge.as_uri()]
-    installed = Client("micromamba", tmp_path / "user", channels).install("alpha", "rocm-gfx942", "needs-torch")
+    installed = Client("micromamba", tmp_path / "user", channels).install(
+        "alpha", "rocm-gfx942", "needs-torch"
+    )
     assert "_gfx942_" in installed["alpha"]
 
     done = rocm_env("publish", "s3://absent/x", "--url", s3, "--channel", channel, check=False)

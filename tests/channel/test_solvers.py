@@ -64,7 +64,10 @@ def test_no_target_gives_a_stub_that_names_the_selector(client):
     assert "no_target_chosen" in installed["alpha"] and "no_target_chosen" in installed["beta"]
     site_packages = client.prefix / "lib/python3.12/site-packages"
     refusal = run(sys.executable, "-B", "-c", "import alpha", check=False, PYTHONPATH=site_packages).stderr
-    assert "ImportError: alpha was installed with no GPU target" in refusal and "conda install rocm-gfx" in refusal
+    assert (
+        "ImportError: alpha was installed with no GPU target" in refusal
+        and "conda install rocm-gfx" in refusal
+    )
     assert "_gfx942_" in client.install("rocm-gfx942")["alpha"]
 
 

@@ -46,7 +46,10 @@ def test_the_wheel_carries_every_file(wheel):
 
 
 def test_the_conda_packages_carry_every_file(doubler):
-    packages = [*doubler.channel.glob("noarch/rocm-env-[0-9]*.conda"), *doubler.channel.glob("*/rocm-env-driver*.conda")]
+    packages = [
+        *doubler.channel.glob("noarch/rocm-env-[0-9]*.conda"),
+        *doubler.channel.glob("*/rocm-env-driver*.conda"),
+    ]
     names = {name.removeprefix("site-packages/") for package in packages for name, _ in members(package)}
     assert names >= installed_names("rocm_env", "recipes", "variants")
 
@@ -63,17 +66,35 @@ def test_installed_it_builds_in_an_empty_folder(source, request, tmp_path):
         prefix = tmp_path / "venv"
         run(sys.executable, "-m", "venv", prefix)
         place = request.getfixturevalue("wheel" if source == "wheel" else "sources")
-        run(prefix / "bin/pip", "install", "--no-compile", place if source == "wheel" else f"git+{place.as_uri()}")
+        run(
+            prefix / "bin/pip",
+            "install",
+            "--no-compile",
+            place if source == "wheel" else f"git+{place.as_uri()}",
+        )
     work = tmp_path / "work"
     work.mkdir()
 
     def cells(*arguments):
-        done = run(prefix / "bin/rocm-env", "build", *arguments, "--json", cwd=work, PATH="/usr/bin:/bin", CONDA_PREFIX=None)
-        return [(cell["name"], cell["status"], cell["tests"]["passed"]) for cell in json.loads(done.stdout)["cells"]]
+        done = run(
+            prefix / "bin/rocm-env",
+            "build",
+            *arguments,
+            "--json",
+            cwd=work,
+            PATH="/usr/bin:/bin",
+            CONDA_PREFIX=None,
+        )
+        return [
+            (cell["name"], cell["status"], cell["tests"]["passed"])
+            for cell in json.loads(done.stdout)["cells"]
+        ]
 
     assert cells("torch-scatter", "--dry-run") == [("torch-scatter", "planned", 0)] * 2
     shutil.copytree(REPOSITORY / "tests/projects/doubler", work / "recipes/torch-scatter")
-    assert cells("torch-scatter", "--gfx", "gfx942") == [("doubler", "built", 1)]  # the user's own comes first
+    assert cells("torch-scatter", "--gfx", "gfx942") == [
+        ("doubler", "built", 1)
+    ]  # the user's own comes first
 
 
 def test_each_command_has_examples_that_parse_and_a_place_in_the_docs():
@@ -85,16 +106,26 @@ def test_each_command_has_examples_that_parse_and_a_place_in_the_docs():
         for line in command.epilog.splitlines():
             if line.startswith("  rocm-env ") and not set(line) & set("<>|$#\"'"):
                 parser.parse_args(line.split()[1:])
-        options = {option for action in command._actions for option in sorted(action.option_strings, key=lambda o: o[1] != "-")[:1]}
+        options = {
+            option
+            for action in command._actions
+            for option in sorted(action.option_strings, key=lambda o: o[1] != "-")[:1]
+        }
         section = page.partition(f"## `{name}`")[2].partition("\n## ")[0]
         assert not [option for option in options - {"--help", "--json"} if option not in section], name
 
 
 @pytest.mark.parametrize(
     ("line", "expected"),
-    [("pub", "publish"), ("build torch-sca", "torch-scatter"), ("build --gfx gfx94", "gfx942"), ("build --wh", "--wheel")],
+    [
+        ("pub", "publish"),
+        ("build torch-sca", "torch-scatter"),
+        ("build --gfx gfx94", "gfx942"),
+        ("build --wh", "--wheel"),
+    ],
 )
 def test_bash_completes(line, expected):
     script = rocm_env("completion", "bash").stdout
-    typed = f"COMP_WORDS=(rocm-env {line}); COMP_CWORD={len(line.split())}; _shtab_rocm_env; echo ${{COMPREPLY[*]}}"
-    assert expected in run("bash", "-c", f"{script}\n{typed}").stdout.split()
+    typed = f"COMP_WORDS=(rocm-env {line}); COMP_CWORD={len(line.split())}"
+    script += f"\n{typed}; _shtab_rocm_env; echo ${{COMPREPLY[*]}}"
+    assert expected in run("bash", "-c", script).stdout.split()

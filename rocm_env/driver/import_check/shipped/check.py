@@ -28,7 +28,9 @@ def _selectors(records: list[str]) -> list[str]:
 
 
 def _choose(processor: str, records: list[str]) -> str:
-    remove, add = ("pixi remove", "pixi add") if "pixi" in records else ("conda remove --force", "conda install")
+    remove, add = (
+        ("pixi remove", "pixi add") if "pixi" in records else ("conda remove --force", "conda install")
+    )
     return " && ".join([*(f"{remove} {old}" for old in _selectors(records)), f"{add} rocm-{processor}"])
 
 
