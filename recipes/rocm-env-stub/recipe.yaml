@@ -33,7 +33,7 @@ requirements:
       then: pytorch * *rocm*
 
 tests:
-  - script: python -c "import ${{ (stub_modules | split)[0] }}" 2>&1 | grep "no GPU target"
+  - script: python -c "import $(echo ${{ stub_modules }} | tr " " ,)" 2>&1 | grep "no GPU target"
 
 about:
   summary: Holds no code. Choose a GPU target, such as rocm-gfx942, to get the real package

@@ -20,6 +20,8 @@ outputs:
       # A constraint, since a client that does not know this virtual package must still install it.
       run_constraints:
         - __amdgpu_arch ==${{ member_isa }}
+    tests:
+      - script: ls "$PREFIX"/conda-meta/rocm-env-target-${{ member_isa }}-*.json
   # Unlike a build string, a package that was asked for by name survives `conda update --all`.
   - package:
       name: rocm-${{ member }}
@@ -36,6 +38,8 @@ outputs:
       # Else a solver that finds no build for this GPU takes conda-forge's, with a CPU or CUDA torch.
       run_constraints:
         - pytorch * *rocm*
+    tests:
+      - script: ls "$PREFIX"/conda-meta/rocm-env-target-${{ member_isa }}-*.json
   # The same for a CPU torch, under the label `simulator`.
   - package:
       name: rocm-${{ member }}
@@ -46,9 +50,8 @@ outputs:
     requirements:
       run:
         - rocm-env-target ==${{ member_isa }}
-
-tests:
-  - script: ls "$PREFIX"/conda-meta/rocm-env-target-${{ member_isa }}-*.json
+    tests:
+      - script: ls "$PREFIX"/conda-meta/rocm-env-target-${{ member_isa }}-*.json
 
 about:
   summary: Keeps an environment on one AMD GPU target

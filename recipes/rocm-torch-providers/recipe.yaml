@@ -20,11 +20,15 @@ outputs:
     requirements:
       run:
         - rocm-torch-abi ==${{ pytorch }} ${{ line }}_external_*
+    tests:
+      - script: ls "$PREFIX"/conda-meta/rocm-torch-abi-${{ pytorch }}-*.json
   - package:
       name: rocm-torch-conda
     requirements:
       run:
         - rocm-torch-abi ==${{ pytorch }} ${{ line }}_conda_*
+    tests:
+      - script: ls "$PREFIX"/conda-meta/rocm-torch-abi-${{ pytorch }}-*.json
   - package:
       name: rocm-torch-simulator
     requirements:
@@ -33,6 +37,8 @@ outputs:
         - rocm-env-driver
         - rocm-env-sdk ${{ rocm }}.* default_*
         - rocm-env-torch ==${{ pytorch }} cpu_*
+    tests:
+      - script: ls "$PREFIX"/conda-meta/rocm-torch-abi-${{ pytorch }}-*.json
   # Empty, so that conda packages which require pytorch can be installed beside pip's torch.
   # It lies under the label `pip-torch`: in the channel itself it would hide conda-forge's pytorch.
   - package:
@@ -43,9 +49,8 @@ outputs:
     requirements:
       run:
         - rocm-torch-abi ==${{ pytorch }} ${{ line }}_external_*
-
-tests:
-  - script: ls "$PREFIX"/conda-meta/rocm-torch-abi-${{ pytorch }}-*.json
+    tests:
+      - script: ls "$PREFIX"/conda-meta/rocm-torch-abi-${{ pytorch }}-*.json
 
 about:
   summary: Chooses where the torch of an environment's ROCm extensions comes from

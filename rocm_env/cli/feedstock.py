@@ -57,11 +57,6 @@ def _runners(assignments: Sequence[str], targets: Sequence[Target]) -> dict[str,
                     f"--runs-on names {target}, which is not among the targets.", "Add it to --gfx."
                 )
             runners[target.name] = label
-    if runners and (lacking := [target.name for target in targets if target.name not in runners]):
-        raise InputError(
-            f"--runs-on names no runner for {', '.join(lacking)}, whose jobs would lack /dev/kfd.",
-            "Name a runner for every target, or write a second feedstock for the others.",
-        )
     return runners
 
 

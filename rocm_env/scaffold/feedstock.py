@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 import shutil
 from collections.abc import Mapping, Sequence
@@ -16,7 +15,16 @@ from rocm_env.core.errors import InputError
 from rocm_env.core.files import staged_directory, write_file
 from rocm_env.core.text import read_user_text
 
-_DEVICES = "--device=/dev/kfd --device=/dev/dri"
+HOSTED_RUNNER = "ubuntu-latest"
+# smithy's lint refuses docker.run_args, which would also name the devices on machines that lack them.
+_DOCKER_SCRIPT = "docker-with-gpu.sh"
+_DOCKER = """# Runs docker. On a machine with an AMD GPU, the container gets it.
+if [ "$1" = run ] && [ -e /dev/kfd ]; then
+  shift
+  exec docker run --device=/dev/kfd --device=/dev/dri "$@"
+fi
+exec docker "$@"
+"""
 _SOURCE_URL = re.compile(r"(?m)(?<=url: )\$\{\{ *(?:pypi|debian) *\}\}.*$")
 _SOURCE_FOLDER = re.compile(r"(?m)^  (?:pypi|debian): .*ROCM_ENV_\w+_SOURCES.*\n")
 _SOURCE_PATH = re.compile(r"(?m)^(\s*(?:- )?path: ).*$")
@@ -31,7 +39,7 @@ class Feedstock:
     pythons: Sequence[str]
     pair: Mapping[str, str]  # pytorch and rocm
     channels: Sequence[str]
-    runners: Mapping[str, str]  # a self-hosted runner's label for every target, or for none
+    runners: Mapping[str, str]  # a self-hosted runner's label, by target
 
 
 def _recipe_text(feedstock: Feedstock, folder: Path) -> str:
@@ -44,6 +52,8 @@ def _recipe_text(feedstock: Feedstock, folder: Path) -> str:
             f"The sources of {feedstock.recipe} cannot be rewritten.",
             "Give each `url:` and `path:` one value, on its own line and under no condition.",
         )
+    if feedstock.runners and "use_keys: [" not in text:
+        raise InputError(f"{feedstock.recipe} has no line `use_keys: [gfx, ...]` for the runners' labels.")
     urls, paths = iter(feedstock.urls), enumerate(feedstock.paths)
 
     def copied(line: re.Match[str]) -> str:
@@ -61,19 +71,24 @@ def _recipe_text(feedstock: Feedstock, folder: Path) -> str:
         return f"{line[1]}{place.name}/{path.name}"
 
     text = _SOURCE_PATH.sub(copied, _SOURCE_URL.sub(lambda _: next(urls), text))
-    # On its own GPU's machine a job must not fall back to the simulator.
-    runner = "hardware" if feedstock.runners else "simulator"
-    text = text.replace("rocm-env-step test", f"rocm-env-step test --runner {runner}")
+    text = text.replace("rocm-env-step test", "rocm-env-step test --runner ${{ gpu_runner }}")
     text = re.sub(r"(?m)^build:.*\n(?!(?:  .*\n)*  skip:)", r"\g<0>  skip: not linux\n", text)
-    return _with_context(text, feedstock.targets)
+    if feedstock.runners:  # smithy drops the keys that a recipe does not use
+        text = text.replace("use_keys: [", "use_keys: [github_actions_labels, ")
+    # On its own GPU's machine a job must not fall back to the simulator.
+    targets = [
+        {**keys, "gpu_runner": "hardware" if keys["gfx"] in feedstock.runners else "simulator"}
+        for keys in feedstock.targets
+    ]
+    return _with_context(text, targets)
 
 
 def _with_context(text: str, targets: Sequence[Mapping[str, str]]) -> str:
     """What follows from gfx is looked up by it: as variant keys, these would be in every job's name."""
-    tables = {
-        key: json.dumps({keys["gfx"]: keys[key] for keys in targets}) for key in ("gfx_label", "gfx_isa")
-    }
-    lines = "".join(f"  {key}: '${{{{ {table}[gfx] }}}}'\n" for key, table in tables.items())
+    lines = ""
+    for key in ("gfx_label", "gfx_isa", "gpu_runner"):
+        choices = [f'"{keys[key]}" if gfx == "{keys["gfx"]}" else ' for keys in targets[:-1]]
+        lines += f'  {key}: ${{{{ {"".join(choices)}"{targets[-1][key]}" }}}}\n'
     text, found = re.subn(r"(?m)^context:.*\n", lambda line: line[0] + lines, text)
     return text if found else f"context:\n{lines}\n{text}"
 
@@ -89,7 +104,8 @@ def _variants(feedstock: Feedstock) -> dict[str, object]:
         "channel_sources": [",".join(feedstock.channels)],
     }
     if feedstock.runners:
-        variants["github_actions_labels"] = [f"self-hosted@{feedstock.runners[name]}" for name in names]
+        labels = {name: f"self-hosted@{label}" for name, label in feedstock.runners.items()}
+        variants["github_actions_labels"] = [labels.get(name, HOSTED_RUNNER) for name in names]
         variants["zip_keys"] = [["gfx", "github_actions_labels"]]
     return variants
 
@@ -100,12 +116,13 @@ def _configuration(feedstock: Feedstock) -> dict[str, object]:
         "conda_install_tool": "micromamba",
         "provider": {"linux_64": "github_actions"},
         "azure": {"build_id": 1},  # or a rerender asks Azure for one
+        # No stranger's pull request is to run on a self-hosted machine.
         "github_actions": {
             "store_build_artifacts": True,
-            **({"self_hosted": True} if feedstock.runners else {}),
+            **({"triggers": ["push"]} if feedstock.runners else {}),
         },
     }
-    return configuration | ({"docker": {"run_args": _DEVICES}} if feedstock.runners else {})
+    return configuration | ({"docker": {"executable": f"sh {_DOCKER_SCRIPT}"}} if feedstock.runners else {})
 
 
 def write_feedstock(feedstock: Feedstock, folder: Path) -> None:
@@ -121,3 +138,5 @@ def write_feedstock(feedstock: Feedstock, folder: Path) -> None:
             ("conda-forge.yml", _configuration(feedstock)),
         ):
             write_file(staged / name, yaml.safe_dump(document, sort_keys=False))
+        if feedstock.runners:
+            write_file(staged / _DOCKER_SCRIPT, _DOCKER)

@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 
@@ -8,7 +9,7 @@ from channels import REPOSITORY, programs, rocm_env, run
 from rocm_env.audit import audit_file
 from rocm_env.matrix.rattler_build import executable
 
-RUNNERS = ["--runs-on", "gfx942=mi300", "--runs-on", "gfx110X-all=navi3"]
+RUNNERS = ["--runs-on", "gfx942=mi300"]
 
 
 def smithy(*arguments, **options):
@@ -36,19 +37,28 @@ def test_it_rerenders_to_a_job_for_each_cell_on_its_own_runner(feedstock, tmp_pa
     run("git", "init", cwd=folder)
     run("git", "add", ".", cwd=folder)
     smithy("rerender", "--no-check-uptodate", cwd=folder)
-    (job,) = yaml.safe_load((folder / ".github/workflows/conda-build.yml").read_text())["jobs"].values()
+    workflow = yaml.safe_load((folder / ".github/workflows/conda-build.yml").read_text())
+    (job,) = workflow["jobs"].values()
     cells = []
     for row in job["strategy"]["matrix"]["include"]:
         variant = yaml.safe_load((folder / ".ci_support" / f"{row['CONFIG']}.yaml").read_text())
-        assert "self-hosted" in row["runs_on"]
+        assert ("self-hosted" in row["runs_on"]) == (variant["gfx"] == ["gfx942"])
         cells.append((*variant["gfx"], *variant["python"], row["runs_on"][0]))
-    runners = {"gfx110X-all": "navi3", "gfx942": "mi300"}
+    runners = {"gfx110X-all": "ubuntu-latest", "gfx942": "mi300"}
     assert sorted(cells) == [
         (gfx, python, runners[gfx]) for gfx in runners for python in ("3.11.*", "3.12.*")
     ]
     assert len(list(folder.glob(".ci_support/*.yaml"))) == 4
-    assert "--device=/dev/kfd --device=/dev/dri" in str(job["steps"])
-    assert "rocm-env-step test --runner hardware" in (folder / "recipe/recipe.yaml").read_text()
+    assert "sh docker-with-gpu.sh run" in (folder / ".scripts/run_docker_build.sh").read_text()
+    assert "--device=/dev/kfd --device=/dev/dri" in (folder / "docker-with-gpu.sh").read_text()
+    assert list(workflow[True]) == ["push"]  # YAML reads the key `on` as True
+    command = [executable(), "build", "-r", "recipe", "--render-only", "-q", "--output-dir", tmp_path]
+    recipes = [each["recipe"] for each in json.loads(run(*command, cwd=folder).stdout)]
+    rendered = {(each["build"]["string"].split("_py")[0], each["context"]["gpu_runner"]) for each in recipes}
+    assert rendered == {
+        ("rocm72_torch213_gfx942", "hardware"),
+        ("rocm72_torch213_gfx110x_all", "simulator"),
+    }
     # smithy's template reads this key, which it sets for NVIDIA's runners only. Unset, it is empty.
     run(programs("peers") / "actionlint", "-ignore", 'property "conda_forge_docker_run_args"', cwd=folder)
 
@@ -57,7 +67,6 @@ def test_it_rerenders_to_a_job_for_each_cell_on_its_own_runner(feedstock, tmp_pa
     ("options", "words"),
     [
         (["--runs-on", "gfx942=amdgpu"], "NVIDIA"),
-        (["--runs-on", "gfx942=mi300"], "no runner for gfx1100"),
         (["--runs-on", "gfx90a=mi250"], "not among the targets"),
         (["--channel", "https://me:secret@example.org/rocm"], "holds a password"),
     ],
