@@ -21,6 +21,7 @@ class Outcome:
     message: str = ""
     seconds: float = 0.0
     details: str = ""  # the traceback and the output of a failure
+    warning: str = ""  # the simulator's first doubt about the test's kernels
 
 
 @dataclass

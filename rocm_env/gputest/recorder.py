@@ -9,6 +9,7 @@ import platform
 import re
 import sys
 from collections.abc import Generator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -63,6 +64,12 @@ class Recorder:
                 self._device_lost = True
                 return 1, str(error).partition("\n")[0]
         return 0, ""
+
+    def _collect_warning(self) -> str:
+        if not self._problems:
+            return ""
+        self._problems.rocm_env_sim_collect_warning.restype = ctypes.c_char_p
+        return bytes(self._problems.rocm_env_sim_collect_warning() or b"").decode(errors="replace")
 
     def _judge(self, report: Any, error: str) -> None:
         kind, problem = self._collect_problem()
@@ -123,6 +130,11 @@ class Recorder:
 
     def pytest_runtest_logfinish(self, nodeid: str) -> None:
         outcome = _outcome(nodeid, self._reports.pop(nodeid, []))
+        if warning := self._collect_warning():
+            blame = f"GPU warning: {warning}\n" * (outcome.result == "failed")
+            outcome = replace(
+                outcome, warning=warning, message=blame + outcome.message, details=blame + outcome.details
+            )
         self._settle_launches(DISCARD_LAUNCHES if outcome.result == "skipped" else KEEP_LAUNCHES)
         self._journal.add(outcome)
         if self._device_lost:

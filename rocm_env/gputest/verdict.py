@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
@@ -15,6 +16,11 @@ from rocm_env.gputest.settings import SuiteSettings, matching_kernel, matching_t
 
 RESULTS = ("passed", "failed", "skipped")
 _SHOWN = 5
+_SIGNS = {
+    "races": re.compile("with no barrier in between"),
+    "stray_reads": re.compile(r"\) reads \d+ bytes at offset \S+ of an allocation"),
+    "partial_barriers": re.compile("went past a barrier|waits at another barrier"),
+}
 
 
 @dataclass
@@ -59,10 +65,20 @@ def _described(outcomes: Sequence[Outcome]) -> str:
     return _listed([f"{each.test}: {' '.join(each.message.split())[:400]}" for each in outcomes])
 
 
+def _remedy(failed: Sequence[Outcome]) -> str:
+    checks = [check for check, sign in _SIGNS.items() if any(sign.search(each.message) for each in failed)]
+    return "".join(
+        f"If that is known to be harmless, name the kernel under [test.tolerate.{check}] in {FILE_NAME}."
+        for check in checks[:1]
+    )
+
+
 def check_run(run: Run, runner: str, settings: SuiteSettings, *, has_device_code: bool) -> None:
     where, skipped = f"on {run.arch} ({runner})", run.with_result("skipped")
     if failed := run.with_result("failed"):
-        raise GpuTestError(f"{len(failed)} of {len(run.outcomes)} tests failed {where}:{_described(failed)}")
+        raise GpuTestError(
+            f"{len(failed)} of {len(run.outcomes)} tests failed {where}:{_described(failed)}", _remedy(failed)
+        )
     if not run.outcomes:
         raise GpuTestError(f"pytest found no tests {where}.", f"Check test.paths in {FILE_NAME}.")
     if not run.with_result("passed"):
@@ -103,6 +119,7 @@ def summary(runner: str, status: str, runs: Sequence[Run]) -> dict[str, Any]:
         "kernels_total": len(kernels),
         "functions_never_launched": sorted({name for run in runs for name in run.functions_never_launched}),
         "skip_reasons": dict(skips.most_common()),
+        "warnings": sum(bool(outcome.warning) for run in runs for outcome in run.outcomes),
         "gfx": [run.arch for run in runs],
         "devices": [run.device for run in runs],
     }

@@ -33,7 +33,7 @@ def agree(name, got, expected):
 def ported(build, toolbox, tmp_path_factory):
     folder = shutil.copytree(FOLDER, tmp_path_factory.mktemp("ported") / "conformance")
     port_tree(folder, find_torch(toolbox / "bin/python"))
-    return functools.cache(lambda name, archs: build(folder / f"{name}.cu", archs))
+    return functools.cache(lambda name, archs: build(folder / f"{name}.cu", archs, ["-static-libstdc++"]))
 
 
 @pytest.mark.parametrize("arch", [*USUAL, *(pytest.param(arch, marks=pytest.mark.slow) for arch in OTHERS)])

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+JUNK = 0x5B5B5B5B
 SOON = {"ROCM_ENV_SIM_KERNEL_SECONDS": "1"}
 
 
@@ -33,7 +34,6 @@ def program(build):
         ("barrier_in_branch", "of block (0, 0, 0) went past a barrier"),
         ("barrier_for_some_waves", "went past a barrier"),
         ("uneven_barriers", "went past a barrier"),
-        ("missing_barrier", "which wave 0 changed with no barrier in between"),
         ("endless", "was still running after 1 s, in kernel endless"),
         ("asserting", "thread (70, 0, 0) of block (0, 0, 0) trapped (faults.hip:"),
     ],
@@ -82,13 +82,26 @@ def test_launches_end_as_on_the_target(program, arch, name, error):
     ("check", "name"),
     [
         ("stray_reads", "read_before_start"),
-        ("races", "missing_barrier"),
         ("partial_barriers", "uneven_barriers"),
     ],
 )
 def test_a_check_can_be_switched_off_for_one_kernel(program, check, name):
     assert program.run("gfx942", name, tolerated={check: [name]}).stdout == "hipSuccess\n"
     assert "GPU fault" in program.run("gfx942", name, tolerated={check: ["plain_write"]}).stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "tolerated", "value", "warning"),
+    [
+        ("missing_barrier", {}, JUNK, "which wave 0 changed with no barrier in between"),
+        ("missing_barrier", {"races": ["missing_barrier"]}, 1, ""),
+        ("read_past_shared", {}, JUNK, "reads 4 bytes at offset 512 of 512 bytes of shared memory"),
+    ],
+)
+def test_a_doubtful_read_of_shared_memory_gives_junk(program, name, tolerated, value, warning):
+    done = program.run("gfx942", name, "show", tolerated=tolerated)
+    assert done.stdout.split() == [str(value), "hipSuccess"]
+    assert warning in done.stderr if warning else not done.stderr
 
 
 def test_stray_writes_are_never_tolerated(program):

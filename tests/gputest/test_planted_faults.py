@@ -40,7 +40,7 @@ def test_the_right_project_passes_on_both_wave_sizes(step):
     assert report["tests"] == {
         "runner": "simulator", "status": "passed", "passed": 4, "failed": 0, "skipped": 0,
         "kernel_launches": 8, "kernels_launched": 2, "kernels_total": 3,
-        "functions_never_launched": ["spare"], "skip_reasons": {},
+        "functions_never_launched": ["spare"], "skip_reasons": {}, "warnings": 0,
         "gfx": ["gfx942", "gfx1100"], "devices": ["simulated gfx942", "simulated gfx1100"],
     }  # fmt: skip
     assert report["runs"][0]["never_launched"] == ["_Z5sparePi"]
@@ -54,6 +54,14 @@ def test_a_planted_fault_fails_the_step(step, fault, arch, message):
     assert report["tests"]["status"] == "failed"
     if fault not in ("import_error", "skip_all"):  # the run went on after the fault
         assert report["runs"][0]["outcomes"][-1]["result"] == "passed"
+
+
+def test_a_race_that_no_test_depends_on_is_recorded(step):
+    suite = "import planted\ndef test_runs(): assert planted.sum_of_squares([1], 'no_barrier') is not None"
+    (step.folder / "tests/test_sums.py").write_text(suite)
+    error, report = step()
+    assert (error, report["tests"]["warnings"]) == (None, 1)
+    assert "no barrier in between" in report["runs"][0]["outcomes"][0]["warning"]
 
 
 @pytest.mark.parametrize(("fault", "arch"), [("lanes32", "gfx1100"), ("lanes64", "gfx942")])

@@ -18,6 +18,7 @@ from rocm_env.gputest.python_path import CACHE_PART, package_link_folder, prepen
 from rocm_env.gputest.simulator.device import SimulatedDevice
 from rocm_env.gputest.simulator.libraries import (
     SOURCES,
+    cpu_libraries,
     gaps_library,
     problems_library,
     runtime_folder,
@@ -45,7 +46,7 @@ def add_cuda_device(
     """Gives the CPU torch of `python` a `cuda` device, over whichever HIP run time `environment` leads to."""
     torch = torch_layout(builder.prefix, python)
     shim, folder = torch_folder(builder, torch) / "libtorch_hip.so", torch.package_dir / "lib"
-    loaded = [folder / "libc10.so", folder / "libtorch_cpu.so", shim, shim.with_name("libc10_hip.so")]
+    loaded = [*cpu_libraries(torch), shim, shim.with_name("libc10_hip.so")]
     gaps = gaps_library(builder, libraries, [*reversed(loaded), folder / "libtorch_python.so"])
     prepend(environment, "LD_LIBRARY_PATH", shim.parent)
     prepend(environment, "PYTHONPATH", SOURCES / "site", package_link_folder(builder.cache))

@@ -20,7 +20,7 @@ _VENDOR_LIBRARIES = re.compile(
 )
 # A process may have loaded an older C++ library than the one whose headers these were compiled with.
 _SELF_CONTAINED = ("-pthread", "-static-libstdc++", "-Wl,--exclude-libs,ALL,-Bsymbolic")
-_TORCH_GPU_SYMBOL = re.compile(r"_Z\w*(2at|3c10|5torch)\w*(cuda|CUDA|hip|HIP)")
+_TORCH_GPU_SYMBOL = re.compile(r"_ZNK?(2at|3c10|5torch)\w*(cuda|CUDA|hip|HIP)")
 
 
 def _stubs(reasons: Mapping[str, str], handler: str) -> str:
@@ -95,6 +95,24 @@ def problems_library(builder: NativeBuilder) -> Path:
     )
 
 
+def cpu_libraries(torch: TorchLayout) -> list[Path]:
+    return [torch.package_dir / "lib" / name for name in ("libc10.so", "libtorch_cpu.so")]
+
+
+def _symbols(libraries: Iterable[Path]) -> Iterable[Symbol]:
+    return (symbol for library in libraries for symbol in Elf(library.read_bytes()).dynamic_symbols())
+
+
+def _stubs_for(libraries: Sequence[Path], providers: Iterable[Path]) -> str:
+    missing = {s.name for s in _symbols(libraries) if not s.defined and _TORCH_GPU_SYMBOL.match(s.name)}
+    for provider in (*providers, *libraries):
+        if missing:
+            missing -= {symbol.name for symbol in _symbols([provider]) if symbol.defined}
+    return _stubs(
+        {name: f"torch's own GPU code ({name})" for name in sorted(missing)}, "rocm_env_sim_throw_unsupported"
+    )
+
+
 def torch_folder(builder: NativeBuilder, torch: TorchLayout) -> Path:
     """libtorch_hip.so, which gives this CPU torch its `cuda` device, and an empty libc10_hip.so."""
     flags = ["-O1", "-DNDEBUG", "-DHIPBLAS_V2", "-Wno-deprecated-declarations"]
@@ -109,27 +127,19 @@ def torch_folder(builder: NativeBuilder, torch: TorchLayout) -> Path:
     def make(folder: Path) -> None:
         needed = [f"-L{torch.package_dir / 'lib'}", "-ltorch_cpu", "-lc10", str(builder.sdk.hip_library)]
         older = older_libstdcxx_flags(builder.sdk, builder.prefix, builder.cache)
-        builder.link(folder / "libtorch_hip.so", *objects, *needed, *older)
-        builder.link(folder / "libc10_hip.so", folder / "libtorch_hip.so")
+        shim = folder / "libtorch_hip.so"
+        builder.link(shim, *objects, *needed, *older)
+        # A newer torch's classes can have virtual functions that are not written here.
+        if stubs := _stubs_for([shim], cpu_libraries(torch)):
+            builder.link(shim, *objects, *needed, *older, assembly=stubs)
+        builder.link(folder / "libc10_hip.so", shim)
 
     return builder.folder("torch", [[path.parent.name for path in objects], file_sha256(__file__)], make)
 
 
-def _symbols(libraries: Iterable[Path]) -> Iterable[Symbol]:
-    return (symbol for library in libraries for symbol in Elf(library.read_bytes()).dynamic_symbols())
-
-
 def gaps_library(builder: NativeBuilder, libraries: Sequence[Path], providers: Iterable[Path]) -> Path | None:
-    """Stubs for what `libraries` need of a ROCm torch and no provider has, so that they can be imported."""
-    missing = {s.name for s in _symbols(libraries) if not s.defined and _TORCH_GPU_SYMBOL.match(s.name)}
-    for provider in (*providers, *libraries):
-        if missing:
-            missing -= {symbol.name for symbol in _symbols([provider]) if symbol.defined}
-    if not missing:
+    """Lets `libraries` be imported even if they need more of a ROCm torch than the providers have."""
+    if not (stubs := _stubs_for(libraries, providers)):
         return None
-    reasons = {name: f"torch's own GPU code ({name})" for name in sorted(missing)}
-    assembly = _stubs(reasons, "rocm_env_sim_throw_unsupported")
-    return (
-        builder.folder("gaps", assembly, lambda f: builder.link(f / "libgaps.so", assembly=assembly))
-        / "libgaps.so"
-    )
+    name = "libgaps.so"
+    return builder.folder("gaps", stubs, lambda folder: builder.link(folder / name, assembly=stubs)) / name

@@ -9,10 +9,21 @@ const char* verb(Access access) {
   return is_read(access) ? "reads" : access == Access::atomic_update ? "updates" : "writes";
 }
 
-u8* tolerated_read(const Wave& wave, u64 size, Access access) {
-  static std::vector<u8> junk(256, kJunk);
-  return is_read(access) && size <= junk.size() && wave.kernel().tolerates_stray_reads ? junk.data() : nullptr;
+u8* junk(u64 size) {
+  thread_local std::vector<u8> bytes;
+  if (bytes.size() < size) bytes.resize(size, kJunk);
+  return bytes.data();
 }
+
+// Right code makes such reads and drops the value; rocPRIM does. So the value becomes junk, and the test's own
+// checks decide.
+template <class Describe>
+u8* doubtful_read(const Wave& wave, unsigned lane, u64 size, Describe what) {
+  if (wants_warning()) warn(describe(*wave.block, wave.index * kLanes + lane, what()));
+  return junk(size);
+}
+
+constexpr u64 kLongestStrayRead = 256;
 
 // Atomics on 8 and 16 bits work on the aligned word around them, which may overhang the last element.
 bool is_last_word(u64 offset, u64 size, Access access, u64 limit) {
@@ -27,23 +38,28 @@ u8* outside_allocation(Wave& wave, unsigned lane, u64 address, u64 size, Access 
   }
   const Allocation& allocation = allocation_near(address);
   if (is_last_word(address - allocation.base, size, access, allocation.size)) return reinterpret_cast<u8*>(address);
-  if (u8* junk = tolerated_read(wave, size, access); junk && allocation.live) return junk;
+  if (is_read(access) && size <= kLongestStrayRead && allocation.live && wave.kernel().tolerates_stray_reads) {
+    return junk(size);
+  }
   fail(wave, lane, ProblemKind::bad_access,
        format("%s %lu bytes %s", verb(access), size, describe_address(address).c_str()));
 }
 
 u8* outside_range(Wave& wave, unsigned lane, u32 offset, u64 size, Access access, const char* memory, u32 limit) {
   if (!strcmp(memory, "shared") && is_last_word(offset, size, access, limit)) return &wave.block->shared[offset];
-  if (u8* junk = tolerated_read(wave, size, access)) return junk;
-  fail(wave, lane, ProblemKind::bad_access,
-       format("%s %lu bytes at offset %d of %u bytes of %s memory", verb(access), size, int(offset), limit, memory));
+  const auto what = [&] {
+    return format("%s %lu bytes at offset %d of %u bytes of %s memory", verb(access), size, int(offset), limit, memory);
+  };
+  if (is_read(access) && size <= kLongestStrayRead) return doubtful_read(wave, lane, size, what);
+  fail(wave, lane, ProblemKind::bad_access, what());
 }
 
-void report_race(Wave& wave, unsigned lane, u32 offset) {
-  if (wave.kernel().tolerates_races) return;
-  const unsigned writer = wave.block->writers[offset] % (1 << kWaveBits);
-  fail(wave, lane, ProblemKind::fault,
-       format("reads offset %u of shared memory, which wave %u changed with no barrier in between", offset, writer));
+u8* racing_read(Wave& wave, unsigned lane, u32 offset, u64 size) {
+  if (wave.kernel().tolerates_races) return &wave.block->shared[offset];
+  return doubtful_read(wave, lane, size, [&] {
+    const unsigned writer = wave.block->writers[offset] % (1 << kWaveBits);
+    return format("reads offset %u of shared memory, which wave %u changed with no barrier in between", offset, writer);
+  });
 }
 
 void report_store_without_barrier(Wave& wave, const Instruction* in) {

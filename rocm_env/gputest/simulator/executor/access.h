@@ -15,7 +15,7 @@ enum class Access { read, write, atomic_read, atomic_write, atomic_update };
 
 u8* outside_allocation(Wave& wave, unsigned lane, u64 address, u64 size, Access access);
 u8* outside_range(Wave& wave, unsigned lane, u32 offset, u64 size, Access access, const char* memory, u32 limit);
-void report_race(Wave& wave, unsigned lane, u32 offset);
+u8* racing_read(Wave& wave, unsigned lane, u32 offset, u64 size);
 void report_store_without_barrier(Wave& wave, const Instruction* in);
 
 constexpr unsigned kWaveBits = 5;
@@ -32,7 +32,7 @@ inline u8* shared_bytes(Wave& wave, unsigned lane, u32 offset, u64 size, Access 
   if (size > limit || offset > limit - size) return outside_range(wave, lane, offset, size, access, "shared", limit);
   if (access == Access::read) {
     const u32 difference = block.writers[offset] ^ writer_tag(wave);
-    if (difference && difference < 1 << kWaveBits) report_race(wave, lane, offset);
+    if (difference && difference < 1 << kWaveBits) return racing_read(wave, lane, offset, size);
   }
   return block.shared.data() + offset;
 }

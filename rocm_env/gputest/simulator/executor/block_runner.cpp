@@ -15,11 +15,15 @@ void run_from(Wave& wave, const Instruction* in) {
 
 }  // namespace
 
-void fail(const Block& block, unsigned thread, ProblemKind kind, const std::string& what) {
+std::string describe(const Block& block, unsigned thread, const std::string& what) {
   const Extent& size = block.launch->block;
-  throw Problem{kind, format("thread (%u, %u, %u) of block (%u, %u, %u) %s, in kernel %s", thread % size.x,
-                             thread / size.x % size.y, thread / size.x / size.y, block.index[0], block.index[1],
-                             block.index[2], what.c_str(), block.launch->kernel.name.c_str())};
+  return format("thread (%u, %u, %u) of block (%u, %u, %u) %s, in kernel %s", thread % size.x, thread / size.x % size.y,
+                thread / size.x / size.y, block.index[0], block.index[1], block.index[2], what.c_str(),
+                block.launch->kernel.name.c_str());
+}
+
+void fail(const Block& block, unsigned thread, ProblemKind kind, const std::string& what) {
+  throw Problem{kind, describe(block, thread, what)};
 }
 
 BlockRunner::BlockRunner(const Launch& launch, const Progress& progress, std::function<void()> on_time_check)

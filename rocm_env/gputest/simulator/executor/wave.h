@@ -72,6 +72,7 @@ struct Wave {
   unsigned first_lane() const { return std::countr_zero(active); }
 };
 
+std::string describe(const Block& block, unsigned thread, const std::string& what);
 [[noreturn]] void fail(const Block& block, unsigned thread, ProblemKind kind, const std::string& what);
 [[noreturn]] inline void fail(const Wave& wave, unsigned lane, ProblemKind kind, const std::string& what) {
   fail(*wave.block, wave.index * kLanes + lane, kind, what);

@@ -16,6 +16,8 @@ std::mutex mutex;
 std::atomic<bool> collected{false};
 std::atomic<int> standing_kind{0};
 std::string& standing_message = *new std::string;
+std::atomic<bool> warned{false};
+std::string& warning = *new std::string;
 
 }  // namespace
 
@@ -48,6 +50,15 @@ int report(const Problem& problem) {
   return standing_kind;
 }
 
+bool wants_warning() { return !warned; }
+
+void warn(const std::string& message) {
+  std::lock_guard lock(mutex);
+  if (warned.exchange(true)) return;
+  warning = message;
+  if (!collected) fprintf(stderr, "GPU warning: %s\n", message.c_str());
+}
+
 int standing_error() { return standing_kind; }
 
 long setting(const char* variable, long otherwise) {
@@ -63,6 +74,8 @@ int rocm_env_sim_collect_problem(const char** message) {
   *message = sim::standing_message.c_str();
   return sim::standing_kind.exchange(0);
 }
+
+const char* rocm_env_sim_collect_warning() { return sim::warned.exchange(false) ? sim::warning.c_str() : nullptr; }
 
 const char* rocm_env_sim_standing_problem() {
   return sim::standing_kind ? sim::standing_message.c_str() : nullptr;

@@ -26,6 +26,10 @@ std::string format(const char* pattern, ...) __attribute__((format(printf, 1, 2)
 // problem stays until it is collected, and the HIP error code is returned.
 int report(const Problem& problem);
 
+// For what is a fault only if the program uses the value. The first one since the last collection is kept.
+void warn(const std::string& message);
+bool wants_warning();
+
 // The HIP error code of the uncollected problem, or 0.
 int standing_error();
 
@@ -36,6 +40,8 @@ long setting(const char* variable, long otherwise);
 extern "C" {
 // From the first call on, problems no longer end the process. Returns the kind (0: none) and clears it.
 int rocm_env_sim_collect_problem(const char** message);
+// The uncollected warning, or null. Clears it.
+const char* rocm_env_sim_collect_warning();
 // The message of the uncollected problem, or null.
 const char* rocm_env_sim_standing_problem();
 int rocm_env_sim_unsupported(const char* what);

@@ -1,6 +1,7 @@
 // What libc10_hip.so provides: the current device and stream, error checks and the allocator.
 #include <c10/hip/HIPCachingAllocator.h>
 #include <c10/hip/impl/HIPGuardImpl.h>
+#include <torch/version.h>
 
 #include <atomic>
 #include <cstdlib>
@@ -38,8 +39,15 @@ bool hasPrimaryContext(DeviceIndex) { return true; }
 std::optional<DeviceIndex> getDeviceIndexWithPrimaryContext() { return 0; }
 const char* get_cuda_check_suffix() noexcept { return ""; }
 
-void c10_cuda_check_implementation(const int32_t code, const char* file, const char* function, const uint32_t line,
-                                   const bool) {
+#if TORCH_VERSION_MAJOR * 100 + TORCH_VERSION_MINOR >= 214
+CUDAErrorLogCapture::CUDAErrorLogCapture() noexcept {}
+std::string CUDAErrorLogCapture::get_error_log_suffix() noexcept { return {}; }
+
+void c10_cuda_check_implementation(int32_t code, const char* file, const char* function, uint32_t line, bool,
+                                   CUDAErrorLogCapture*) {
+#else
+void c10_cuda_check_implementation(int32_t code, const char* file, const char* function, uint32_t line, bool) {
+#endif
   if (code == hipSuccess) return;
   (void)hipGetLastError();
   const char* problem = rocm_env_sim_standing_problem();

@@ -19,6 +19,13 @@ KERNEL(past_shared) {
   data[0] = board[one];
 }
 
+KERNEL(read_past_shared) {
+  __shared__ int board[128];
+  board[T] = T;
+  __syncthreads();
+  if (T >= 64) data[T - 28] = board[T + one];
+}
+
 KERNEL(past_private) {
   volatile int own[8];
   for (int i = 0; i < 8 * one + 30; ++i) own[i] = data[i];
@@ -73,7 +80,7 @@ KERNEL(last_word) { atomicOr(data, *data & one); }
 
 __global__ __launch_bounds__(64) void bounded(int*, int) {}
 
-int main(int, char** arguments) {
+int main(int count, char** arguments) {
   const std::string name = arguments[1];
   int *data, on_host[101];
   (void)hipMalloc(&data, name == "last_word" ? 3 : 400);
@@ -81,7 +88,7 @@ int main(int, char** arguments) {
   RUN(write_past_end); RUN(read_before_start); RUN(plain_write); RUN(past_shared); RUN(past_private);
   RUN(barrier_in_branch); RUN(barrier_for_some_waves); RUN(uneven_barriers); RUN(missing_barrier);
   RUN(endless); RUN(asserting); RUN(misaligned); RUN(assembly); RUN(assembly_not_reached); RUN(heap); RUN(matrix);
-  RUN(waiting_for_a_later_wave); RUN(last_word); RUN(bounded);
+  RUN(waiting_for_a_later_wave); RUN(last_word); RUN(bounded); RUN(read_past_shared);
   if (name == "host_pointer") plain_write<<<1, 128>>>(on_host, 1);
   if (name == "null_pointer") plain_write<<<1, 128>>>(nullptr, 1);
   if (name == "after_free") (void)hipFree(data), plain_write<<<1, 128>>>(data, 1);
@@ -90,5 +97,6 @@ int main(int, char** arguments) {
   if (name == "large_block") plain_write<<<1, dim3(32, 33)>>>(data, 1);
   if (name == "large_grid") plain_write<<<1 << 23, 1024>>>(data, 1);
   if (hipGraph_t graph; name == "graph") (void)hipGraphCreate(&graph, 0);
+  if (count > 2) (void)hipMemcpy(on_host, data, 400, hipMemcpyDeviceToHost), printf("%d\n", on_host[99]);
   puts(hipGetErrorName(hipGetLastError()));
 }
