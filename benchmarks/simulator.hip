@@ -5,6 +5,7 @@
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <ctime>
 
 constexpr int kCount = 1 << 24, kBlock = 256;
 
@@ -26,28 +27,36 @@ __global__ void reduction(float* out, const float* a, const float*, int count) {
   if (lane == 0) out[blockIdx.x] = sum;
 }
 
+struct Seconds {
+  double wall, processor;
+};
+
 template <class Work>
-double seconds(Work work) {
+Seconds seconds(Work work) {
   const auto start = std::chrono::steady_clock::now();
+  const std::clock_t ticks = std::clock();
   work();
   if (hipDeviceSynchronize() || hipGetLastError()) exit(1);
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return {std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count(),
+          double(std::clock() - ticks) / CLOCKS_PER_SEC};
 }
 
 int main() {
   float *out, *a, *b;
   for (float** array : {&out, &a, &b}) (void)hipMallocManaged(array, kCount * sizeof(float));
   for (int i = 0; i < kCount; ++i) a[i] = i % 4, b[i] = 1;
-  printf("first_launch %g\n", seconds([&] { element_wise<<<1, kBlock>>>(out, a, b, 1); }));
+  printf("first_launch %g\n", seconds([&] { element_wise<<<1, kBlock>>>(out, a, b, 1); }).wall);
   for (const auto kernel : {element_wise, reduction}) {
-    double best = 1e9;
+    Seconds best{1e9, 1e9};
     for (int turn = 0; turn < 5; ++turn) {
-      best = std::min(best, seconds([&] { kernel<<<kCount / kBlock, kBlock>>>(out, a, b, kCount); }));
+      const Seconds taken = seconds([&] { kernel<<<kCount / kBlock, kBlock>>>(out, a, b, kCount); });
+      best = {std::min(best.wall, taken.wall), std::min(best.processor, taken.processor)};
     }
     const bool reduces = kernel == reduction;
     for (int i = 0; i < (reduces ? kCount / kBlock : kCount); ++i) {
       if (out[i] != (reduces ? 1.5f * kBlock : 2 * a[i] + 1)) return 1;
     }
-    printf("%s %g\n", reduces ? "reduction" : "element_wise", kCount / best);
+    const char* name = reduces ? "reduction" : "element_wise";
+    printf("%s_wall %g\n%s_processor %g\n", name, kCount / best.wall, name, kCount / best.processor);
   }
 }

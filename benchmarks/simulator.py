@@ -25,11 +25,11 @@ def measure(program: Path, environment: dict[str, str]) -> dict[str, float]:
 
 
 def torch_seconds(python: Path, device: str, environment: dict[str, str]) -> float:
-    start = time.perf_counter()
-    subprocess.run(
-        [python, "-c", f"import torch; torch.ones(1, device='{device}') + 1"], env=environment, check=True
+    """Processor time, which other work on the machine disturbs less than it does the clock."""
+    code = f"import time, torch; torch.ones(1, device='{device}') + 1; print(time.process_time())"
+    return float(
+        subprocess.run([python, "-c", code], env=environment, capture_output=True, check=True).stdout
     )
-    return time.perf_counter() - start
 
 
 def main() -> int:
@@ -45,7 +45,7 @@ def main() -> int:
                 measure(program, environment),
             )
             for kernel, target in MILLIONS_ON_ONE_CORE.items():
-                one, every = alone[kernel] / 1e6, together[kernel] / 1e6
+                one, every = alone[f"{kernel}_processor"] / 1e6, together[f"{kernel}_wall"] / 1e6
                 print(
                     f"{arch} {kernel}: {one:.0f} M threads/s on 1 core (target {target}), "
                     f"{every:.0f} on {cores}"
@@ -56,7 +56,7 @@ def main() -> int:
         preparing = time.perf_counter() - start
     pairs = [
         (torch_seconds(python, "cuda", environment), torch_seconds(python, "cpu", dict(os.environ)))
-        for _ in range(5)
+        for _ in range(3)
     ]
     with_device, plain = map(min, zip(*pairs, strict=True))
     parts = {

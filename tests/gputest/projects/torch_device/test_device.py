@@ -1,4 +1,4 @@
-"""What upstream suites expect of the `cuda` device. These pass on an NVIDIA GPU too."""
+"""What upstream suites expect of the `cuda` device. `pytest --gfx native` runs these on a real GPU."""
 
 import copy
 import io
