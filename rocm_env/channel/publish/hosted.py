@@ -40,7 +40,7 @@ class Hosted(Destination):
             raise InputError(f"Publishing to {kind} needs the server's address.", "Give it with --url.")
         self._kind, self._channel, self._url, self._label = kind, channel, server.rstrip("/"), label
         self._rattler_build = rattler_build
-        # A server of one's own shows its channels under /conda, as the public one's API does.
+        # An Anaconda server of one's own is taken to show its channels under /conda.
         pattern = "{url}/conda/{channel}" if kind == "anaconda" and server else KINDS[kind]
         self.name = f"{pattern.format(url=self._url, channel=channel)}/{label_path(label)}".rstrip("/")
         self._published: dict[str, dict[str, str]] = {}
