@@ -23,6 +23,9 @@ build:
   script:
     - mkdir -p "$PREFIX/site-packages"
     - cp -R rocm_env_recipes rocm_env_variants "$PREFIX/site-packages/"
+  python:
+    entry_points:
+      - rocm-env = rocm_env.cli.main:main
 
 requirements:
   run:

@@ -11,8 +11,13 @@ from rocm_env.targets import Target
 FOLDER = "rocm-env"
 CHANNEL = f"{FOLDER}/channel"
 ACTIVATION = """# pixi runs this on activation. It sets what torch, tvm-ffi and CMake read.
-eval "$("$CONDA_PREFIX/bin/rocm-env" run --print-env --runner none \\
-  --gfx "GFX" --sdk "${ROCM_ENV_SDK:-default}")"
+if rocm_env_variables=$("$CONDA_PREFIX/bin/rocm-env" run --print-env --runner none \\
+  --gfx "GFX" --sdk "${ROCM_ENV_SDK:-default}"); then
+  eval "$rocm_env_variables"
+else
+  # Going on would build with whatever compilers the machine has. A person's own shell is left open.
+  case $- in *i*) return 1 ;; *) exit 1 ;; esac
+fi
 """
 
 PinnedPackage = tuple[str, str, str, str]  # name, version, build, sha256

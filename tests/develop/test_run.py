@@ -67,6 +67,7 @@ def test_debug_information_and_dependencies_name_the_users_files(environ, source
     assert f"{sources}/inner/factor.def".replace(" ", "\\ ") in (sources.parent / "k.d").read_text()
 
 
+@pytest.mark.slow
 def test_a_header_edit_reaches_the_object(environ, sources):
     objects = []
     for factor in ("1", "2"):

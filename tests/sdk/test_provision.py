@@ -151,10 +151,12 @@ class TestWithoutDebian:
         (downloaded,) = tmp_path.glob("cache/support/*/linux-64/*.conda")
         assert file_sha256(downloaded) == file_sha256(built_sdk)
 
+    @pytest.mark.slow
     def test_conda_forges_packages(self, fetch, tmp_path, parts):
         provision = fetch(conda_forge=str(make_conda_channel(tmp_path, parts)))
         assert (provision.sdk_root / "conda-meta").is_dir() and provision.variant["rocm"] == "7.2"
 
+    @pytest.mark.slow
     def test_amds_index(self, fetch, tmp_path, parts):
         provision = fetch(rocm_index=str(make_index(tmp_path, parts)))
         assert (provision.sdk_root.name, provision.variant["rocm"]) == ("_rocm_sdk_devel", "10.2")
