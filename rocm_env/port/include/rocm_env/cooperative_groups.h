@@ -5,15 +5,68 @@
 
 #include <hip/hip_runtime.h>
 
+#include "warp.h"
+
+// HIP's groups trap if they vote while a member is missing: one that has exited, or lies past the end of a
+// small block. Under CUDA such a member just has no vote.
+namespace rocm_env::group_votes {
+
+ROCM_ENV_DEVICE unsigned long long voters(unsigned long long mask) { return mask & __ballot(1); }
+
+template <class Mask>
+ROCM_ENV_DEVICE unsigned long long ballot(Mask mask, int vote) {
+  return mask & __ballot(vote);
+}
+
+}  // namespace rocm_env::group_votes
+
+#pragma push_macro("__ballot_sync")
+#undef __ballot_sync
+#define __ballot_sync ::rocm_env::group_votes::ballot
+#pragma push_macro("__any_sync")
+#undef __any_sync
+#define __any_sync(mask, vote) (::rocm_env::group_votes::ballot(mask, vote) != 0)
+#pragma push_macro("__all_sync")
+#undef __all_sync
+#define __all_sync(mask, vote) (::rocm_env::group_votes::ballot(mask, !(vote)) == 0)
+#pragma push_macro("__match_any_sync")
+#undef __match_any_sync
+#define __match_any_sync(mask, value) __match_any_sync(::rocm_env::group_votes::voters(mask), value)
+#pragma push_macro("__match_all_sync")
+#undef __match_all_sync
+#define __match_all_sync(mask, value, all) __match_all_sync(::rocm_env::group_votes::voters(mask), value, all)
+// CUDA's groups shuffle any plain type.
+#pragma push_macro("__shfl")
+#undef __shfl
+#define __shfl rocm_env_shfl
+#pragma push_macro("__shfl_up")
+#undef __shfl_up
+#define __shfl_up rocm_env_shfl_up
+#pragma push_macro("__shfl_down")
+#undef __shfl_down
+#define __shfl_down rocm_env_shfl_down
+#pragma push_macro("__shfl_xor")
+#undef __shfl_xor
+#define __shfl_xor rocm_env_shfl_xor
+
 #include <hip/hip_cooperative_groups.h>
+
+#pragma pop_macro("__shfl")
+#pragma pop_macro("__shfl_up")
+#pragma pop_macro("__shfl_down")
+#pragma pop_macro("__shfl_xor")
+#pragma pop_macro("__ballot_sync")
+#pragma pop_macro("__any_sync")
+#pragma pop_macro("__all_sync")
+#pragma pop_macro("__match_any_sync")
+#pragma pop_macro("__match_all_sync")
+
 #if __has_include(<hip/cooperative_groups/hip_reduce.h>)
 #include <hip/cooperative_groups/hip_reduce.h>
 #endif
 #if __has_include(<hip/cooperative_groups/hip_scan.h>)
 #include <hip/cooperative_groups/hip_scan.h>
 #endif
-
-#include "warp.h"
 
 namespace rocm_env::groups {
 
@@ -106,6 +159,11 @@ ROCM_ENV_DEVICE cooperative_groups::coalesced_group labeled_partition(const Grou
 // The running lanes of the caller's 32-lane warp. The porter puts it in place of coalesced_threads.
 ROCM_ENV_DEVICE cooperative_groups::coalesced_group rocm_env_coalesced_threads() {
   return group_lanes::lanes(__ballot(1) & 0xffffffffull << (__lane_id() & 32));
+}
+
+template <class Group, class Function, class... Arguments>
+ROCM_ENV_DEVICE void invoke_one(const Group& group, Function&& function, Arguments&&... arguments) {
+  if (group.thread_rank() == 0) function(static_cast<Arguments&&>(arguments)...);
 }
 
 // The copy is done at once, so all that is left to wait for is the rest of the group.

@@ -10,6 +10,13 @@ template <int = 0>
   __builtin_trap();
 }
 
+// The porter renames calls to these. HIP's __popc is unsigned, so that `bits - 2 * __popc(x)` is never
+// negative, and its __ffs and __ffsll are ambiguous for uint64_t.
+template <int = 0> __device__ inline int rocm_env_popc(unsigned bits) { return __builtin_popcount(bits); }
+template <int = 0> __device__ inline int rocm_env_popcll(unsigned long long bits) { return __builtin_popcountll(bits); }
+template <int = 0> __device__ inline int rocm_env_ffs(int bits) { return __builtin_ffs(bits); }
+template <int = 0> __device__ inline int rocm_env_ffsll(long long bits) { return __builtin_ffsll(bits); }
+
 // CUDA promises a pause of between nothing and twice the time asked for.
 template <int = 0>
 __device__ inline void __nanosleep(unsigned) {
@@ -72,27 +79,38 @@ __device__ inline unsigned __dp4a(unsigned a, unsigned b, unsigned total) {
   return total;
 }
 
-// Arithmetic on each byte of a word. `a` and `b` are one byte of each operand.
-#define ROCM_ENV_BYTEWISE(name, Byte, result)                       \
-  template <int = 0>                                                \
-  __device__ inline unsigned name(unsigned left, unsigned right) {  \
-    unsigned word = 0;                                              \
-    for (int shift = 0; shift < 32; shift += 8) {                   \
-      const int a = static_cast<Byte>(left >> shift);               \
-      const int b = static_cast<Byte>(right >> shift);              \
-      word |= (static_cast<unsigned>(result) & 255) << shift;       \
-    }                                                               \
-    return word;                                                    \
+// Arithmetic on each byte or half of a word. `a` and `b` are one such part of each operand.
+#define ROCM_ENV_PARTWISE(name, Part, result)                                    \
+  template <int = 0>                                                             \
+  __device__ inline unsigned name(unsigned left, unsigned right) {               \
+    constexpr int bits = sizeof(Part) * 8, ones = (1 << bits) - 1;               \
+    [[maybe_unused]] constexpr int least = std::is_signed<Part>::value ? -ones / 2 - 1 : 0, most = least + ones; \
+    unsigned word = 0;                                                           \
+    for (int shift = 0; shift < 32; shift += bits) {                             \
+      const int a = static_cast<Part>(left >> shift);                            \
+      const int b = static_cast<Part>(right >> shift);                           \
+      word |= static_cast<unsigned>((result) & ones) << shift;                   \
+    }                                                                            \
+    return word;                                                                 \
   }
-ROCM_ENV_BYTEWISE(__vadd4, unsigned char, a + b)
-ROCM_ENV_BYTEWISE(__vsub4, unsigned char, a - b)
-ROCM_ENV_BYTEWISE(__vaddus4, unsigned char, min(a + b, 255))
-ROCM_ENV_BYTEWISE(__vsubus4, unsigned char, max(a - b, 0))
-ROCM_ENV_BYTEWISE(__vaddss4, signed char, max(-128, min(a + b, 127)))
-ROCM_ENV_BYTEWISE(__vsubss4, signed char, max(-128, min(a - b, 127)))
-ROCM_ENV_BYTEWISE(__vabsdiffu4, unsigned char, a < b ? b - a : a - b)
-ROCM_ENV_BYTEWISE(__vminu4, unsigned char, min(a, b))
-ROCM_ENV_BYTEWISE(__vmaxu4, unsigned char, max(a, b))
-ROCM_ENV_BYTEWISE(__vcmpeq4, unsigned char, a == b ? 255 : 0)
-ROCM_ENV_BYTEWISE(__vcmpne4, unsigned char, a != b ? 255 : 0)
-#undef ROCM_ENV_BYTEWISE
+#define ROCM_ENV_UNSIGNED(name, result) \
+  ROCM_ENV_PARTWISE(name##4, unsigned char, result) ROCM_ENV_PARTWISE(name##2, unsigned short, result)
+#define ROCM_ENV_BOTH_SIGNS(unsigned_name, signed_name, result) \
+  ROCM_ENV_UNSIGNED(unsigned_name, result)                      \
+  ROCM_ENV_PARTWISE(signed_name##4, signed char, result) ROCM_ENV_PARTWISE(signed_name##2, short, result)
+ROCM_ENV_UNSIGNED(__vadd, a + b)
+ROCM_ENV_UNSIGNED(__vsub, a - b)
+ROCM_ENV_UNSIGNED(__vcmpeq, a == b ? ones : 0)
+ROCM_ENV_UNSIGNED(__vcmpne, a != b ? ones : 0)
+ROCM_ENV_BOTH_SIGNS(__vaddus, __vaddss, max(least, min(a + b, most)))
+ROCM_ENV_BOTH_SIGNS(__vsubus, __vsubss, max(least, min(a - b, most)))
+ROCM_ENV_BOTH_SIGNS(__vabsdiffu, __vabsdiffs, a < b ? b - a : a - b)
+ROCM_ENV_BOTH_SIGNS(__vminu, __vmins, min(a, b))
+ROCM_ENV_BOTH_SIGNS(__vmaxu, __vmaxs, max(a, b))
+ROCM_ENV_BOTH_SIGNS(__vcmpltu, __vcmplts, a < b ? ones : 0)
+ROCM_ENV_BOTH_SIGNS(__vcmpleu, __vcmples, a <= b ? ones : 0)
+ROCM_ENV_BOTH_SIGNS(__vcmpgtu, __vcmpgts, a > b ? ones : 0)
+ROCM_ENV_BOTH_SIGNS(__vcmpgeu, __vcmpges, a >= b ? ones : 0)
+#undef ROCM_ENV_BOTH_SIGNS
+#undef ROCM_ENV_UNSIGNED
+#undef ROCM_ENV_PARTWISE

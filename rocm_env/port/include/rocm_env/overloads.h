@@ -39,6 +39,15 @@ ROCM_ENV_MIXED_SIGNS(min, smaller, long long)
 ROCM_ENV_MIXED_SIGNS(max, larger, long long)
 #undef ROCM_ENV_MIXED_SIGNS
 
+#define ROCM_ENV_TYPED(prefix, T)                                                                         \
+  template <int = 0> __host__ __device__ inline T prefix##min(T a, T b) { return rocm_env::smaller(a, b); } \
+  template <int = 0> __host__ __device__ inline T prefix##max(T a, T b) { return rocm_env::larger(a, b); }
+ROCM_ENV_TYPED(u, unsigned)
+ROCM_ENV_TYPED(ll, long long)
+ROCM_ENV_TYPED(ull, unsigned long long)
+#undef ROCM_ENV_TYPED
+
+template <int = 0> __device__ inline float __tanhf(float x) { return tanhf(x); }
 template <int = 0> __host__ inline float rsqrtf(float x) { return 1 / __builtin_sqrtf(x); }
 template <int = 0> __host__ inline double rsqrt(double x) { return 1 / __builtin_sqrt(x); }
 template <int = 0> __device__ inline void sincos(float x, float* sine, float* cosine) { sincosf(x, sine, cosine); }

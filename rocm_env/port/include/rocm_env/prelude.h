@@ -24,6 +24,7 @@ template <class... Details>
 #include <cstring>
 
 #include "atomics.h"
+#include "halves.h"
 #include "intrinsics.h"
 #include "overloads.h"
 #include "runtime.h"
@@ -44,6 +45,15 @@ template <class... Details>
 
 #ifndef __grid_constant__
 #define __grid_constant__
+#endif
+#ifndef __inline_hint__
+#define __inline_hint__
+#endif
+#ifndef __maxnreg__
+#define __maxnreg__(count)
+#endif
+#ifndef CUDART_CB
+#define CUDART_CB
 #endif
 #ifndef __builtin_align__
 #define __builtin_align__(bytes) __attribute__((aligned(bytes)))

@@ -1,7 +1,12 @@
-// CUDA's C++ API takes a kernel where HIP's takes only a void pointer.
+// Overloads of CUDA's C++ API. Most take a kernel where HIP's take only a void pointer.
 #pragma once
 
 #include <hip/hip_runtime.h>
+
+template <int = 0>
+inline hipError_t hipEventCreate(hipEvent_t* event, unsigned flags) {
+  return hipEventCreateWithFlags(event, flags);
+}
 
 template <class... Parameters>
 inline hipError_t hipFuncSetAttribute(void (*kernel)(Parameters...), hipFuncAttribute attribute, int value) {
