@@ -20,7 +20,7 @@ from rocm_env.core.job import HANDOVER_FOLDER, Job
 from rocm_env.core.process import capture
 from rocm_env.driver.import_check import BuiltFor, add_import_check, import_roots
 from rocm_env.driver.project_build import ProjectBuild, refuse
-from rocm_env.driver.wheels import install_wheel, top_level_modules
+from rocm_env.driver.wheels import compile_bytecode, install_wheel, top_level_modules
 from rocm_env.frameworks.build_settings import read_build_settings
 from rocm_env.frameworks.torch_layout import find_torch, torch_layout
 from rocm_env.port.findings import Finding
@@ -117,7 +117,8 @@ def _build(job: Job, prefix: Path, project: Path) -> None:
         major_minor(layout.version) if layout else "",
         os.environ.get("rocm") or major_minor(sdk.rocm_version),  # noqa: SIM112
     )  # fmt: skip
-    add_import_check(Path(sysconfig.get_path("platlib")), files, built_for)
+    site_packages = Path(sysconfig.get_path("platlib"))
+    compile_bytecode(site_packages, [*files, *add_import_check(site_packages, files, built_for)])
 
     handover = prefix / "info" / HANDOVER_FOLDER
     shutil.rmtree(handover, ignore_errors=True)

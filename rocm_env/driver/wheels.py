@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import py_compile
 import subprocess
 import sys
 import zipfile
@@ -70,6 +71,14 @@ def install_wheel(wheel: Path, prefix: Path) -> list[str]:
         elif rest.startswith(("purelib/", "platlib/")):
             files.append(rest.partition("/")[2])
     return sorted(files)
+
+
+def compile_bytecode(site_packages: Path, files: list[str]) -> None:
+    """Tied to the source's hash. rattler-build's holds the time of the build, so no rebuild would match."""
+    by_hash = py_compile.PycInvalidationMode.CHECKED_HASH
+    for name in files:
+        if name.endswith(".py"):
+            py_compile.compile(str(site_packages / name), dfile=name, invalidation_mode=by_hash, quiet=2)
 
 
 def top_level_modules(files: list[str]) -> list[str]:

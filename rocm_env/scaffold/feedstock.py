@@ -89,8 +89,9 @@ def _with_context(text: str, targets: Sequence[Mapping[str, str]]) -> str:
     for key in ("gfx_label", "gfx_isa", "gpu_runner"):
         choices = [f'"{keys[key]}" if gfx == "{keys["gfx"]}" else ' for keys in targets[:-1]]
         lines += f'  {key}: ${{{{ {"".join(choices)}"{targets[-1][key]}" }}}}\n'
-    text, found = re.subn(r"(?m)^context:.*\n", lambda line: line[0] + lines, text)
-    return text if found else f"context:\n{lines}\n{text}"
+    if found := re.search(r"(?m)^context:.*\n", text):
+        return text[: found.end()] + lines + text[found.end() :]
+    return f"context:\n{lines}\n{text}"
 
 
 def _variants(feedstock: Feedstock) -> dict[str, object]:

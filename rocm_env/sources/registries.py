@@ -15,6 +15,7 @@ from rocm_env.core.errors import InputError
 from rocm_env.core.process import capture
 from rocm_env.core.settings import Settings
 from rocm_env.core.text import read_toml, read_user_text
+from rocm_env.sources.credentials import without_credentials
 
 # pip has no public way to ask for its settings with their defaults filled in.
 _ASK_PIP = """
@@ -103,6 +104,6 @@ def _pixi_mirror() -> str:
 def conda_forge(settings: Settings) -> str:
     """conda-forge's address where the user has set one, else its name."""
     if place := settings.conda_forge or _pixi_mirror():
-        return as_url(place)
+        return without_credentials(as_url(place))
     alias = os.environ.get("CONDA_CHANNEL_ALIAS") or _conda_channel_alias()
-    return f"{alias.rstrip('/')}/conda-forge" if alias else "conda-forge"
+    return without_credentials(f"{alias.rstrip('/')}/conda-forge") if alias else "conda-forge"

@@ -45,10 +45,10 @@ def import_roots(files: Sequence[str]) -> list[str]:
     return sorted(roots)
 
 
-def add_import_check(site_packages: Path, installed: Sequence[str], built_for: BuiltFor) -> None:
-    """`installed` are the package's files. Each package has a copy of its own, so none needs another."""
+def add_import_check(site_packages: Path, installed: Sequence[str], built_for: BuiltFor) -> list[str]:
+    """Returns the files added to those `installed`. Each package has its own copy, so none needs another."""
     if not built_for.processors and not built_for.torch:
-        return
+        return []
     module = "_rocm_env_check_" + re.sub(r"\W", "_", built_for.package, flags=re.ASCII)
     facts = "".join(f"{key.upper()} = {value!r}\n" for key, value in asdict(built_for).items())
     files = {f"{module}/{path.name}": path.read_bytes() for path in sorted(SHIPPED.glob("*.py"))}
@@ -59,3 +59,4 @@ def add_import_check(site_packages: Path, installed: Sequence[str], built_for: B
     for record in (site_packages / name for name in installed if re.fullmatch(r"[^/]+-info/RECORD", name)):
         lines = "".join(record_line(name, content) for name, content in files.items())
         write_file(record, record.read_bytes() + lines.encode())
+    return list(files)
