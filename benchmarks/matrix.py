@@ -1,7 +1,7 @@
 """Measures what a matrix of torch-scatter costs, beside stock builds. `pixi run bench-matrix [--baselines]`.
 
-Every build runs with `--runner none` in a cache of its own, in which only the downloads and the support
-packages are there beforehand. Baselines are measured for one Python and multiplied.
+Every build runs with `--runner none` in a cache of its own, which starts with only the downloads, the
+support packages and the copies of the headers. Each baseline is measured once and multiplied.
 """
 
 from __future__ import annotations
@@ -19,9 +19,10 @@ from pathlib import Path
 from rocm_env.core.cache import cache_root
 from rocm_env.core.library import BUNDLED
 
+PROJECT, SECOND_PROJECT = "torch-scatter", "torch-cluster"
 TARGETS = ["gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201"]
-PYTHONS = ["3.11", "3.12"]
-SAMPLE_SECONDS = 0.5
+PYTHONS = ["3.12", "3.11"]
+SAMPLE_SECONDS = 1
 ROCM_ENV = str(Path(sys.executable).with_name("rocm-env"))
 
 # The command line has no way to put unrelated targets into one package, as packagers do today.
@@ -44,21 +45,19 @@ class Cost:
     passes: int
 
 
-def resident_bytes(cache: Path) -> int:
-    """Of all processes that work in the cache."""
-    total = 0
-    for process in Path("/proc").glob("[0-9]*"):
-        try:
-            if os.fsencode(cache) in (process / "environ").read_bytes():
-                total += int((process / "statm").read_text().split()[1]) * resource.getpagesize()
-        except OSError:
-            continue
-    return total
+def resident_bytes(root: int) -> int:
+    """Of a process and all below it."""
+    try:
+        own = int(Path(f"/proc/{root}/statm").read_text().split()[1]) * resource.getpagesize()
+        lists = [path.read_text() for path in Path(f"/proc/{root}/task").glob("*/children")]
+    except OSError:
+        return 0
+    return own + sum(resident_bytes(int(child)) for child in " ".join(lists).split())
 
 
 def cached_passes(cache: Path) -> int:
-    """ccache keeps a manifest and a result for each pass that ran."""
-    return sum(len(path.name) > 20 for path in cache.glob("ccache/?/?/*")) // 2
+    """ccache keeps a result for each pass that ran; byte 3 of an entry tells it from a manifest."""
+    return sum(path.read_bytes()[3] == 0 for path in cache.glob("ccache/?/?/*") if len(path.name) > 20)
 
 
 def measure(work: Path, label: str, *arguments: str, program: tuple[str, ...] = (ROCM_ENV,)) -> Cost:
@@ -75,7 +74,7 @@ def measure(work: Path, label: str, *arguments: str, program: tuple[str, ...] = 
                 process.wait(SAMPLE_SECONDS)
                 break
             except subprocess.TimeoutExpired:
-                peak = max(peak, resident_bytes(cache))
+                peak = max(peak, resident_bytes(process.pid))
     if process.returncode:
         sys.exit((work / "log").read_text())
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
@@ -85,36 +84,61 @@ def measure(work: Path, label: str, *arguments: str, program: tuple[str, ...] = 
     return cost
 
 
+def cells(project: str | Path, targets: list[str], pythons: list[str]) -> tuple[str, ...]:
+    return str(project), "--gfx", ",".join(targets), "--python", ",".join(pythons)
+
+
+def recipe_copy(work: Path, name: str, old: str, new: str) -> Path:
+    folder = Path(shutil.copytree(BUNDLED / "recipes" / PROJECT, work / "copies" / name))
+    text = (folder / "recipe.yaml").read_text()
+    assert old in text
+    (folder / "recipe.yaml").write_text(text.replace(old, new, 1))
+    return folder
+
+
+def measure_small_changes(work: Path) -> None:
+    measure(work, "nothing changed", *cells(PROJECT, TARGETS, PYTHONS))
+    step = "rocm-env-step build"
+    edit = f"sed -i 's/THREADS 256/THREADS 128/' project/csrc/cuda/scatter_cuda.cu && {step}"
+    measure(
+        work, "one edited .cu file", *cells(recipe_copy(work, "edited", step, edit), TARGETS[:1], PYTHONS[:1])
+    )
+    targets = [path.stem for path in (BUNDLED / "variants/gfx").iterdir()]
+    names = [f"copy-{number}" for number in range(1000 // (len(targets) * len(PYTHONS)) + 1)]
+    first, *others = (str(recipe_copy(work, name, f"name: {PROJECT}", f"name: {name}")) for name in names)
+    label = f"planning {len(names) * len(targets) * len(PYTHONS)} cells"
+    measure(work, label, *others, *cells(first, targets, PYTHONS), "--dry-run")
+
+
 def main(work: Path) -> None:
-    for part in ("sources", "support"):
+    for part in ("sources", "support", "solved", "store"):
         if (cache_root() / part).exists():
             shutil.copytree(cache_root() / part, work / "cache" / part)
-    print("| Work | CPU s | Wall s | Peak GiB | Passes cached |\n|---|---|---|---|---|")
-    everything = ("torch-scatter", "--gfx", ",".join(TARGETS), "--python", ",".join(PYTHONS))
-    first = ("torch-scatter", "--gfx", TARGETS[0], "--python", PYTHONS[-1])
+    print("| Work | CPU s | Wall s | Peak GiB | Passes compiled |\n|---|---|---|---|---|")
+    first, second = (cells(project, TARGETS[:1], PYTHONS[:1]) for project in (PROJECT, SECOND_PROJECT))
     one = measure(work, "one cell", *first)
     steps = [
         one,
-        measure(work, "one more target", "torch-scatter", "--gfx", TARGETS[1], "--python", PYTHONS[-1]),
-        measure(work, "one more Python", "torch-scatter", "--gfx", TARGETS[0], "--python", PYTHONS[0]),
-        measure(work, "the rest of the matrix", *everything),
+        measure(work, "one more target", *cells(PROJECT, TARGETS[:2], PYTHONS[:1])),
+        measure(work, "three more targets", *cells(PROJECT, TARGETS, PYTHONS[:1])),
+        python := measure(work, "one more Python, all five targets", *cells(PROJECT, TARGETS, PYTHONS)),
     ]
-    measure(work, "nothing changed", *everything)
-    many = [path.stem for path in (BUNDLED / "variants/gfx").iterdir()]
-    recipes = [path.parent.name for path in BUNDLED.glob("recipes/*/rocm-env.toml")]
-    plan = (*recipes, "--gfx", ",".join(many), "--dry-run")
-    measure(work, f"planning {len(recipes) * len(many)} cells", *plan)
-    cells, cpu = len(TARGETS) * len(PYTHONS), sum(step.cpu for step in steps)
-    print(f"\n{cells} cells: {cpu:.0f} s of CPU\n")
+    measure_small_changes(work)
+    another = measure(work, f"a second project, {SECOND_PROJECT}", *second)
+    # Not every mirror has this torch for a third Python, so the second one's cost is counted twice.
+    fifteen = sum(step.cpu for step in steps) + python.cpu
+    summary = [f"15 cells: {fifteen:.0f} s of CPU."]
     if "--baselines" in sys.argv:
         plain = measure(work, "(a) one stock cell", *first, "--plain")
         program = (sys.executable, "-c", ALL_IN_ONE, ",".join(TARGETS))
-        fat = measure(
-            work, "(b) one stock build with all targets", "torch-scatter", "--plain", program=program
-        )
-        print(f"\nOne cell: {plain.cpu / one.cpu:.1f}x less CPU than (a).")
-        print(f"{cells} cells: {plain.cpu * cells / cpu:.1f}x less than (a),", end=" ")
-        print(f"{fat.cpu * len(PYTHONS) / cpu:.1f}x less than (b).")
+        fat = measure(work, "(b) one stock build with five targets", PROJECT, "--plain", program=program)
+        plain_second = measure(work, f"(a) one stock cell of {SECOND_PROJECT}", *second, "--plain")
+        summary += [
+            f"That is {plain.cpu * 15 / fifteen:.1f}x less than (a), {fat.cpu * 3 / fifteen:.1f}x less than (b).",
+            f"One cell: {plain.cpu / one.cpu:.1f}x less than (a).",
+            f"A second project: {plain_second.cpu / another.cpu:.1f}x less than (a).",
+        ]
+    print("", *summary, sep="\n")
 
 
 if __name__ == "__main__":
