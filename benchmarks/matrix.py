@@ -134,7 +134,8 @@ def main(work: Path) -> None:
         fat = measure(work, "(b) one stock build with five targets", PROJECT, "--plain", program=program)
         plain_second = measure(work, f"(a) one stock cell of {SECOND_PROJECT}", *second, "--plain")
         summary += [
-            f"That is {plain.cpu * 15 / fifteen:.1f}x less than (a), {fat.cpu * 3 / fifteen:.1f}x less than (b).",
+            f"15 cells: {plain.cpu * 15 / fifteen:.1f}x less than (a).",
+            f"15 cells: {fat.cpu * 3 / fifteen:.1f}x less than (b).",
             f"One cell: {plain.cpu / one.cpu:.1f}x less than (a).",
             f"A second project: {plain_second.cpu / another.cpu:.1f}x less than (a).",
         ]
