@@ -2,15 +2,30 @@
 
 from __future__ import annotations
 
-import fcntl
 import json
 import os
 import shutil
+import sys
 import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+if sys.platform == "win32":
+    from rocm_env.core.win32 import lock_file as lock_file
+else:
+    import fcntl
+
+    def lock_file(descriptor: int, *, shared: bool, wait: bool) -> bool:
+        """Whether the lock is held. It lasts until the file is closed."""
+        try:
+            fcntl.flock(
+                descriptor, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | (0 if wait else fcntl.LOCK_NB)
+            )
+        except BlockingIOError:
+            return False
+        return True
 
 
 @contextmanager
@@ -63,9 +78,4 @@ def locked(path: Path, *, wait: bool = True, shared: bool = False) -> Iterator[b
     """Hold a lock, which the kernel drops if the process dies. Yields whether it is held."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("a") as handle:
-        try:
-            fcntl.flock(handle, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | (0 if wait else fcntl.LOCK_NB))
-            held = True
-        except BlockingIOError:
-            held = False
-        yield held
+        yield lock_file(handle.fileno(), shared=shared, wait=wait)

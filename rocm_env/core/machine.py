@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import re
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -13,12 +14,16 @@ from rocm_env.core.errors import InputError
 BYTES_PER_COMPILE = 2 << 30  # clang's peak on a file that includes all of torch
 
 
-def _free_bytes() -> int:
+def _cores_and_free_bytes() -> tuple[int, int]:
+    if sys.platform == "win32":
+        from rocm_env.core.win32 import free_memory
+
+        return os.cpu_count() or 1, free_memory()
     found = re.search(r"MemAvailable:\s+(\d+) kB", Path("/proc/meminfo").read_text())
     free = int(found[1]) << 10 if found else BYTES_PER_COMPILE
     with contextlib.suppress(OSError, ValueError):  # no container limit, or "max"
         free = min(free, int(Path("/sys/fs/cgroup/memory.max").read_text()))
-    return free
+    return len(os.sched_getaffinity(0)), free
 
 
 def job_limit() -> int:
@@ -27,7 +32,16 @@ def job_limit() -> int:
         if not typed.isdecimal() or int(typed) < 1:
             raise InputError(f"ROCM_ENV_JOBS is {typed!r}.", "Set it to a whole number of at least 1.")
         return int(typed)
-    return max(1, min(len(os.sched_getaffinity(0)), _free_bytes() // BYTES_PER_COMPILE))
+    cores, free = _cores_and_free_bytes()
+    return max(1, min(cores, free // BYTES_PER_COMPILE))
+
+
+def long_paths_work() -> bool:
+    if sys.platform == "win32":
+        from rocm_env.core.win32 import long_paths_enabled
+
+        return long_paths_enabled()
+    return True
 
 
 def system_root(environ: Mapping[str, str]) -> Path:
