@@ -39,8 +39,9 @@ def first_error(source: str, diagnostics: str) -> Failure:
     notes = [line for line in lines[start + 1 : end] if ": note: " in line]
     for line in (lines[start], *notes, *including):
         place = _PLACE.match(line)
-        if place and not os.path.isabs(place["file"]) and not place["file"].startswith(("<", "../")):
-            return Failure(source, os.path.normpath(place["file"]), int(place["line"]), error["text"])
+        if place and not os.path.isabs(place["file"]) and not place["file"].startswith(("<", "../", "..\\")):
+            file = os.path.normpath(place["file"]).replace(os.sep, "/")
+            return Failure(source, file, int(place["line"]), error["text"])
     return Failure(source, source or "link", 0, error["text"])
 
 

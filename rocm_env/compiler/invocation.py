@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -47,11 +47,17 @@ def flatten(options: Sequence[Option]) -> list[str]:
     return [word for option in options for word in option if word]
 
 
-def expand_response_files(arguments: Sequence[str]) -> list[str]:
+def _read_as_shell(path: Path) -> list[str]:
+    return shlex.split(os.fsdecode(path.read_bytes()))
+
+
+def expand_response_files(
+    arguments: Sequence[str], read: Callable[[Path], list[str]] = _read_as_shell
+) -> list[str]:
     words: list[str] = []
     for argument in arguments:
         is_file = argument.startswith("@") and os.path.isfile(argument[1:])
-        words += shlex.split(os.fsdecode(Path(argument[1:]).read_bytes())) if is_file else [argument]
+        words += read(Path(argument[1:])) if is_file else [argument]
     return words
 
 
@@ -94,7 +100,7 @@ def parse(role: str, arguments: Sequence[str]) -> Invocation:
             invocation.dependency_target = value
         elif (
             not flag
-            and not value.endswith((".o", ".a", ".so"))
+            and not value.endswith((".o", ".a", ".so", ".obj", ".lib"))
             and (language := _language(value, role, forced))
         ):
             invocation.sources.append(Source(value, language))

@@ -20,7 +20,11 @@ from rocm_env.compiler.nvcc_flags import translate
 from rocm_env.compiler.passes import run_pass
 from rocm_env.compiler.session import Session
 from rocm_env.compiler.units import Pass, host_pass
+from rocm_env.compiler.windows import commands as windows_commands
+from rocm_env.compiler.windows.compile import RESPONSE_QUOTING, compile_for_windows
+from rocm_env.compiler.windows.msvc_flags import translate_msvc
 from rocm_env.core.errors import RocmEnvError
+from rocm_env.core.response_files import read_response_file, within_limit
 
 NVCC_VERSION = "12.8"
 # Build scripts read the version from the last lines, in this form.
@@ -43,7 +47,7 @@ def _compile(session: Session, invocation: Invocation, source: Source, output: s
     unit, folder, target = host_pass(session, source, invocation.options), Path.cwd(), Path(output).absolute()
     os.chdir(session.source_root)
     try:
-        result = compile_source(session, unit, target)
+        result = (compile_for_windows if session.windows else compile_source)(session, unit, target)
     finally:
         os.chdir(folder)
     sys.stderr.write(result.diagnostics)
@@ -61,10 +65,22 @@ def _link(session: Session, role: str, invocation: Invocation) -> int:
         for source, output in zip(invocation.sources, objects, strict=True):
             if status := _compile(session, invocation, source, output):
                 return status
+        if session.windows:
+            arguments = windows_commands.linker_arguments(
+                role, objects, invocation.options, invocation.output
+            )
+            return _link_for_windows(session, arguments)
         command = link_command(session, role, objects, invocation.options)
-        done = subprocess.run(
-            [*command, "-o", invocation.output or "a.out"], stderr=subprocess.PIPE, check=False
-        )
+        return _run_linker(session, [*command, "-o", invocation.output or "a.out"])
+
+
+def _link_for_windows(session: Session, arguments: list[str]) -> int:
+    with within_limit(windows_commands.link_command(session, arguments), RESPONSE_QUOTING) as command:
+        return _run_linker(session, command)
+
+
+def _run_linker(session: Session, command: list[str]) -> int:
+    done = subprocess.run(command, stderr=subprocess.PIPE, check=False)
     sys.stderr.buffer.write(done.stderr)
     if done.returncode:
         record_failure(session, "", done.stderr.decode(errors="replace"))
@@ -73,7 +89,8 @@ def _link(session: Session, role: str, invocation: Invocation) -> int:
 
 def _answer(session: Session, role: str, invocation: Invocation) -> int:
     """Version queries, preprocessing and the like go to clang as they are."""
-    command = link_command(session, role, [], [])[:2] + session.link_flags + flatten(invocation.options)
+    flags = session.compile_flags if session.windows else session.link_flags
+    command = link_command(session, role, [], [])[:2] + flags + flatten(invocation.options)
     command += [f"-isystem{folder}" for folder in (*session.header_folders, session.builtin_folders[-1])]
     for source in invocation.sources:
         if source.language == "hip":
@@ -94,6 +111,11 @@ def _run(session: Session, role: str, arguments: list[str]) -> int:
     if role == "nvcc" and {"-V", "--version"} & set(arguments):
         sys.stdout.write(_NVCC_BANNER)
         return 0
+    if session.windows:
+        arguments = expand_response_files(arguments, read_response_file)
+        if role == "link":
+            return _link_for_windows(session, arguments)
+        arguments = translate_msvc(role, arguments)
     translated, notes = translate(expand_response_files(arguments))
     sys.stderr.writelines(f"rocm-env: {note}\n" for note in notes)
     invocation = parse(role, translated)
@@ -101,9 +123,10 @@ def _run(session: Session, role: str, arguments: list[str]) -> int:
         return _answer(session, role, invocation)
     if not invocation.compile_only:
         return _link(session, role, invocation)
+    suffix = ".obj" if session.windows else ".o"
     for source in invocation.sources:
         if status := _compile(
-            session, invocation, source, invocation.output or f"{Path(source.path).stem}.o"
+            session, invocation, source, invocation.output or Path(source.path).stem + suffix
         ):
             return status
     return 0

@@ -36,7 +36,7 @@ _DROPPED = _spellings(
 _NVCC_WARNINGS = re.compile(
     r"all-warnings|cross-execution-space-call|reorder|deprecated-declarations|ext-lambda.*"
 )
-_HOST_OPTIONS = _spellings("Xcompiler", "compiler-options")
+HOST_OPTIONS = _spellings("Xcompiler", "compiler-options")
 _LONG_FORMS = {
     "--define-macro": "-D", "--undefine-macro": "-U", "--include-path": "-I", "--library-path": "-L",
     "--library": "-l", "--optimize": "-O",
@@ -47,7 +47,7 @@ _RENAMED = {
     "--pre-include": "-include", "--system-include": "-isystem", "--dependency-output": "-MF",
     "--linker-options": "-Xlinker",
 }  # fmt: skip
-_KEPT_WITH_VALUE = frozenset(
+KEPT_WITH_VALUE = frozenset(
     {
         "-o",
         "-MF",
@@ -73,7 +73,7 @@ _SWITCHES = {
     "relocatable-device-code": {},
     "default-stream": {"per-thread": ["-fgpu-default-stream=per-thread"]},
 }
-_LIBRARIES = {
+LIBRARIES = {
     "cuda": "amdhip64", "cudart": "amdhip64", "cudart_static": "amdhip64", "cublas": "hipblas",
     "cublasLt": "hipblaslt", "cusparse": "hipsparse", "cusolver": "hipsolver", "curand": "hiprand",
     "cufft": "hipfft", "nvrtc": "hiprtc", "nccl": "rccl", "c10_cuda": "c10_hip", "torch_cuda": "torch_hip",
@@ -109,7 +109,7 @@ def translate(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
         if not has_value and pending and _takes_value(name, pending[0]):
             value = pending.popleft()
             given.append(value)
-        if name in _HOST_OPTIONS:
+        if name in HOST_OPTIONS:
             pending.extendleft(reversed(_host_options(value)))
             notes.append(f"unwrapped {shlex.join(given)}")
             continue
@@ -131,7 +131,7 @@ def _takes_value(name: str, following: str) -> bool:
     if name == "-t":
         return following.isdigit()
     return (
-        name in _DROPPED_WITH_VALUE | _HOST_OPTIONS | _KEPT_WITH_VALUE
+        name in _DROPPED_WITH_VALUE | HOST_OPTIONS | KEPT_WITH_VALUE
         or name in _LONG_FORMS
         or name in ("-std", "--std", "-x", "-l", "-D", "-U")
         or (name.startswith("-") and name.lstrip("-") in _SWITCHES)
@@ -155,7 +155,7 @@ def _host_options(value: str) -> list[str]:
 
 
 def _translate_option(name: str, value: str, given: list[str]) -> list[str]:
-    if not name.startswith("-") or (name in _KEPT_WITH_VALUE and len(given) == 2):
+    if not name.startswith("-") or (name in KEPT_WITH_VALUE and len(given) == 2):
         return given
     if name == "-isystem" and value:
         return [name, value]
@@ -177,8 +177,8 @@ def _translate_option(name: str, value: str, given: list[str]) -> list[str]:
     if name in _RENAMED:
         return [_RENAMED[name], value] if value else [_RENAMED[name]]
     joined = _LONG_FORMS[name] + value if name in _LONG_FORMS else "".join(given)
-    if joined.startswith("-l") and joined[2:] in _LIBRARIES:
-        return [f"-l{_LIBRARIES[joined[2:]]}"] if _LIBRARIES[joined[2:]] else []
+    if joined.startswith("-l") and joined[2:] in LIBRARIES:
+        return [f"-l{LIBRARIES[joined[2:]]}"] if LIBRARIES[joined[2:]] else []
     if joined.startswith(("-D", "-U")) and joined[2:] in _HALF_MACROS:
         return [joined[:2] + _HALF_MACROS[joined[2:]]]
     return [joined] if name in _LONG_FORMS or name in ("-l", "-D", "-U") else given

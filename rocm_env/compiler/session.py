@@ -33,6 +33,7 @@ class Session:
     device_python_headers: str  # empty where device passes use python_headers too
     prelude: str
     unlinkable: list[str]  # folders that must not become an RPATH
+    windows: bool = False  # what it builds for; there is then no store, and no IR is kept
 
     def save(self) -> Path:
         path = Path(self.folder, "session.json")
@@ -50,6 +51,14 @@ class Session:
     @property
     def failures_folder(self) -> Path:
         return Path(self.folder, "failures")
+
+    @property
+    def device_code_mark(self) -> Path:
+        return Path(self.folder, "made-device-code")
+
+    @property
+    def made_device_code(self) -> bool:
+        return self.device_code_mark.exists() or any(self.ir_folder.glob("*.bc"))
 
     def tool(self, name: str) -> str:
         return str(Path(self.clang).with_name(name))

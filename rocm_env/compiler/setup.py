@@ -16,12 +16,16 @@ from rocm_env.compiler.older_libstdcxx import older_libstdcxx_flags
 from rocm_env.compiler.session import Session
 from rocm_env.compiler.store import snapshot
 from rocm_env.compiler.toolchain import compiler_identity, host_flags, stored_flags
+from rocm_env.compiler.windows import toolchain as windows_toolchain
+from rocm_env.compiler.windows.launchers import write_executable
 from rocm_env.core.digests import tree_digest, tree_files, value_digest
 from rocm_env.core.files import write_file
 from rocm_env.core.machine import job_limit
+from rocm_env.core.system import WINDOWS
 from rocm_env.sdk import Sdk
 
 ROLES = ("nvcc", "hipcc", "c++", "cc", "rocm-env-pass")
+WINDOWS_ROLES = ("nvcc", "hipcc", "cl", "link")
 # These decide what a cached pass holds. The rest only decides its command line, which is in its key.
 _PASS_CODE = ("passes.py", "precompiled.py", "leading_includes.py", "header_survey.py", "depfiles.py")
 _LAUNCH = "import sys; sys.path.insert(0, sys.argv.pop(1)); from rocm_env.compiler.main import main; main()"
@@ -49,15 +53,52 @@ def _store(cache: Path, folders: Sequence[Path], stored: dict[str, str]) -> list
 def write_launchers(session: Session, sdk: Sdk) -> None:
     folder, session_file = Path(session.folder), session.save()
     code = Path(rocm_env.__file__).parent.parent
-    for role in ROLES:
-        command = [sys.executable, "-I", "-B", "-c", _LAUNCH, str(code), str(session_file), role]
-        write_file(folder / "bin" / role, f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n', executable=True)
+    for role in WINDOWS_ROLES if session.windows else ROLES:
+        arguments = [str(code), str(session_file), role]
+        if WINDOWS:
+            write_executable(
+                folder / f"bin/{role}.exe", f"import sys; sys.argv[1:1] = {arguments!r}; {_LAUNCH}"
+            )
+        else:
+            command = shlex.join([sys.executable, "-I", "-B", "-c", _LAUNCH, *arguments])
+            write_file(folder / "bin" / role, f'#!/bin/sh\nexec {command} "$@"\n', executable=True)
+    if session.windows:  # links take a privilege there, and the front names the SDK's folders itself
+        write_file(folder / ".info/version", f"{sdk.rocm_version}\n")
+        return
     libraries = sdk.library_dirs[0]
     links = {"include": sdk.include_dir, "lib": libraries, "lib64": libraries, ".info": sdk.root / ".info"}
     links["prefix"] = Path(session.prefix)
     for name, target in links.items():
         (folder / name).unlink(missing_ok=True)
         (folder / name).symlink_to(target)
+
+
+def _windows_session(
+    folder: Path, source_root: Path, sdk: Sdk, prefix: Path, cache: Path, archs: Sequence[str],
+    headers: Headers, library_dirs: Sequence[Path],
+) -> Session:  # fmt: skip
+    """Headers are used where they lie, since nothing is precompiled or cached."""
+    of_msvc = [Path(entry) for entry in os.environ.get("INCLUDE", "").split(os.pathsep) if entry]
+    link_folders = [*library_dirs, *sdk.library_dirs, prefix / "Library/lib"]
+    return Session(
+        folder=str(folder.resolve()),
+        source_root=str(source_root.resolve()),
+        prefix=str(prefix.resolve()),
+        cache=str(cache),
+        clang=str(sdk.clang),
+        archs=list(archs),
+        jobs=job_limit(),
+        compile_flags=windows_toolchain.compile_flags(sdk, [cache, prefix.resolve()]),
+        link_flags=[f"/LIBPATH:{path}" for path in link_folders],
+        link_inputs=windows_toolchain.builtins_library(sdk),
+        builtin_folders=[os.path.realpath(path) for path in (*of_msvc, sdk.include_dir)],
+        header_folders=[os.path.realpath(path) for path in (port.INCLUDE_DIR, *headers.framework)],
+        python_headers=os.path.realpath(headers.python) if headers.python else "",
+        prelude=port.PRELUDE,
+        windows=True,
+        ccache="", precompile=False, compiler="", front="", file_names="", stored={},
+        device_python_headers="", unlinkable=[],
+    )  # fmt: skip
 
 
 def open_session(
@@ -73,6 +114,10 @@ def open_session(
     plain: bool = False,
 ) -> Session:
     """Afterwards `folder`/bin holds the compilers. `prefix` is the conda environment with the sysroot."""
+    if sdk.is_for_windows:
+        session = _windows_session(folder, source_root, sdk, prefix, cache, archs, headers, library_dirs)
+        write_launchers(session, sdk)
+        return session
     flags, builtin_folders = stored_flags(sdk, prefix, cache)
     stored: dict[str, str] = {}
     header_folders = _store(cache, [port.INCLUDE_DIR, *headers.framework], stored)
@@ -115,10 +160,12 @@ def open_session(
 def session_variables(session: Session) -> dict[str, str]:
     """The variables that send a build's compiles through the front."""
     programs = Path(session.folder, "bin")
+    compilers = {"CC": str(programs / "cc"), "CXX": str(programs / "c++")}
+    if session.windows:  # setuptools then takes cl.exe and link.exe from PATH
+        compilers = {"CC": "cl", "CXX": "cl", "DISTUTILS_USE_SDK": "1", "PYTHONUTF8": "1"}
     return {
         "PATH": f"{programs}{os.pathsep}{os.environ.get('PATH', '')}",
-        "CC": str(programs / "cc"),
-        "CXX": str(programs / "c++"),
+        **compilers,
         "ROCM_HOME": session.folder,
         "ROCM_PATH": session.folder,
         "PYTORCH_ROCM_ARCH": " ".join(session.archs),

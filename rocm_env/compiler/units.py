@@ -11,6 +11,7 @@ from rocm_env.compiler.invocation import SEARCH_FLAGS, Option, Source, flatten
 from rocm_env.compiler.session import Session
 from rocm_env.core.digests import value_digest
 from rocm_env.core.errors import RefusedError
+from rocm_env.core.paths import path_within
 
 # No host pass depends on its --offload-arch, so one value for all targets lets them share the result.
 HOST_PASS_ARCH = "gfx900"
@@ -36,7 +37,9 @@ class Pass:
     def mode_flags(self, session: Session) -> list[str]:
         """All that a precompiled header must have in common with the file, macros aside."""
         side = ["--offload-device-only", f"--offload-arch={self.arch}"]
-        if not self.arch:
+        if session.windows:
+            side = [f"--offload-arch={arch}" for arch in session.archs if self.language == "hip"]
+        elif not self.arch:
             side = (
                 ["--offload-host-only", f"--offload-arch={HOST_PASS_ARCH}"] if self.language == "hip" else []
             )
@@ -63,6 +66,9 @@ def macro_flags(macros: dict[str, str | None]) -> list[str]:
 
 def portable_path(session: Session, path: str) -> str:
     """The path within the store, else relative to the source root, else as it is."""
+    if session.windows:
+        inside = path_within(path, session.source_root)
+        return os.path.realpath(path) if inside is None else inside.as_posix()
     spelled = Path(os.path.realpath(os.path.dirname(os.path.abspath(path))), os.path.basename(path))
     real = spelled.resolve() if spelled.is_dir() else spelled
     for root, copy in session.stored.items():

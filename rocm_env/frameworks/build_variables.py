@@ -67,7 +67,7 @@ def build_variables(
             "hip_version": sdk.hip_version,
             "rocm": sdk.rocm_version,
             "include_dirs": [str(folder) for folder in layout.include_dirs] if layout else [],
-            "plain": not session.precompile,
+            "plain": not session.precompile and not session.windows,
         },
     )
     script = _setup_script(Path(session.source_root)).decode(errors="replace")

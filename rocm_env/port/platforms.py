@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from rocm_env.core.system import WINDOWS
 from rocm_env.port.conditions import Macros, is_rocm_macro
 
-_EVERYWHERE = dict.fromkeys(("__linux__", "__GNUC__", "__CUDACC__", "USE_CUDA", "WITH_CUDA"), 1)
+_LINUX, _WINDOWS = {"__linux__": 1, "__GNUC__": 1}, {"_WIN32": 1, "_WIN64": 1, "_MSC_VER": 1940}
+_HOST, _OTHER_HOST = (_WINDOWS, _LINUX) if WINDOWS else (_LINUX, _WINDOWS)
+_EVERYWHERE = _HOST | dict.fromkeys(("__CUDACC__", "USE_CUDA", "WITH_CUDA"), 1)
 _HIP = dict.fromkeys(
     ("USE_ROCM", "__HIP__", "__HIPCC__", "__HIP_PLATFORM_AMD__", "__HIP_DEVICE_COMPILE__"), 1
 )
-_NOWHERE = frozenset({"_WIN32", "_WIN64", "_MSC_VER", "__APPLE__", "__CUDACC_RTC__", "__HIPCC_RTC__"})
+_NOWHERE = frozenset({*_OTHER_HOST, "__APPLE__", "__CUDACC_RTC__", "__HIPCC_RTC__"})
 _NVIDIA = frozenset({"__NVCC__", "__CUDA__", "__HIP_PLATFORM_NVIDIA__", "__HIP_PLATFORM_NVCC__"})
 
 ARCH_MACRO = "__CUDA_ARCH__"

@@ -10,6 +10,8 @@ from functools import cached_property
 from pathlib import Path
 
 from rocm_env.core.errors import InputError
+from rocm_env.core.paths import relative_or_absolute
+from rocm_env.core.system import WINDOWS
 from rocm_env.port.branches import Live
 from rocm_env.port.lexer import WORD
 from rocm_env.port.source import GPU_SUFFIXES, Include, Source
@@ -25,8 +27,13 @@ def _walk(root: Path) -> Iterator[str]:
             subfolders.clear()
             continue
         subfolders[:] = sorted(set(subfolders) - _NOT_SOURCE)
-        prefix = "" if folder == str(root) else os.path.relpath(folder, root) + "/"
+        prefix = "" if folder == str(root) else Path(folder).relative_to(root).as_posix() + "/"
         yield from (prefix + name for name in sorted(names) if os.path.isfile(os.path.join(folder, name)))
+
+
+def _folded(name: str) -> str:
+    """Windows finds a file whatever the case of an include."""
+    return name.lower() if WINDOWS else name
 
 
 class Project:
@@ -36,10 +43,10 @@ class Project:
         self.root = root.resolve()
         self.files = list(_walk(self.root))
         self._links = {name for name in self.files if os.path.islink(f"{self.root}/{name}")}
-        self._known = set(self.files)
+        self._known = {_folded(name): name for name in self.files}
         self._by_basename: dict[str, list[str]] = defaultdict(list)
         for name in self.files:
-            self._by_basename[posixpath.basename(name)].append(name)
+            self._by_basename[_folded(posixpath.basename(name))].append(name)
         self._under_any_root: dict[str, list[str]] = {}
         self.sources: dict[str, Source] = {}
         self.included: dict[str, dict[Include, list[str]]] = {}
@@ -63,21 +70,23 @@ class Project:
     def _real(self, name: str) -> str:
         if name not in self._links:
             return name
-        real = os.path.relpath(os.path.realpath(self.root / name), self.root)
-        return real if real in self._known else name
+        return self._known.get(
+            _folded(relative_or_absolute(os.path.realpath(self.root / name), self.root)), name
+        )
 
     def _resolve(self, includer: str, include: Include) -> list[str]:
         """The files that an include may mean. Include roots are not known, so any folder may be one."""
         if "\0" in include.name:
             return []
         wanted = posixpath.normpath(os.fsdecode(include.name.encode("latin-1")).replace("\\", "/"))
-        beside = posixpath.normpath(posixpath.join(posixpath.dirname(includer), wanted))
+        wanted = _folded(wanted)
+        beside = _folded(posixpath.normpath(posixpath.join(posixpath.dirname(includer), wanted)))
         if include.quoted and beside in self._known:
-            return [self._real(beside)]
+            return [self._real(self._known[beside])]
         if wanted not in self._under_any_root:
             tail = "/" + "/".join(part for part in wanted.split("/") if part != "..")
             namesakes = self._by_basename.get(posixpath.basename(wanted), [])
-            found = [name for name in namesakes if f"/{name}".endswith(tail)]
+            found = [name for name in namesakes if _folded(f"/{name}").endswith(tail)]
             if not found:
                 found = [name for name in namesakes if self._is_behind_link(name, tail[1:])]
             self._under_any_root[wanted] = [self._real(name) for name in found]
@@ -96,7 +105,7 @@ class Project:
 
     def _is_behind_link(self, name: str, wanted: str) -> bool:
         rests = ((link, f"/{wanted}".partition(f"/{link.name}/")[2]) for link in self._linked_folders)
-        return any(rest and os.path.realpath(link / rest) == f"{self.root}/{name}" for link, rest in rests)
+        return any(rest and Path(os.path.realpath(link / rest)) == self.root / name for link, rest in rests)
 
     @cached_property
     def word_counts(self) -> Counter[str]:

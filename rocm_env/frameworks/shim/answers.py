@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import importlib
-import os
 from collections.abc import Sequence
 from types import SimpleNamespace
 from typing import Any
+
+from .shared import paths
 
 CAPABILITY = (8, 0)
 
@@ -44,9 +45,10 @@ def patch_cpp_extension(module: Any, settings: dict[str, Any]) -> None:
         kwargs = {key: value for key, value in kwargs.items() if key not in ("dlink", "dlink_libraries")}
         if isinstance(kwargs.get("extra_compile_args"), dict):
             kwargs["extra_compile_args"].pop("nvcc_dlink", None)
-        sources = [os.path.relpath(source) for source in sources]
+        sources = [paths.relative_or_absolute(source) for source in sources]
         try:
-            extension = stock_extension(name, sources, *args, **kwargs)
+            # torch gets no sources: its own relpath raises for one on another drive.
+            extension = stock_extension(name, [], *args, **kwargs)
         finally:
             hipify.hipify = stock_hipify
         extension.sources = list(dict.fromkeys(sources))

@@ -10,7 +10,9 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
+from . import windows
 from .hipify import original_of
+from .shared import paths
 
 _GPU_SUFFIXES = (".cu", ".hip")
 
@@ -27,7 +29,13 @@ def patch_build_ext(module: Any, settings: dict[str, Any]) -> None:
             _check(self.extensions or [], settings)
         stock_run(self)
 
+    def build_extensions(self: Any) -> None:
+        windows.patch_compiler(self.compiler, settings["home"])
+        stock_build(self)
+
+    stock_build = module.build_ext.build_extensions
     module.build_ext.finalize_options, module.build_ext.run = finalize_options, run
+    module.build_ext.build_extensions = build_extensions
 
 
 def _leave_out(distribution: Any, patterns: list[str]) -> None:
@@ -47,10 +55,10 @@ def _check(extensions: list[Any], settings: dict[str, Any]) -> None:
     if not all(extension.sources for extension in extensions):
         return  # another build system does the work
     root = settings["root"]
-    paths = [
+    files = [
         original_of(os.path.realpath(source)) for extension in extensions for source in extension.sources
     ]
-    sources = sorted({os.path.relpath(path, root) for path in paths})
+    sources = sorted({paths.relative_or_absolute(path, root) for path in files})
     Path(settings["compiled_list"]).write_text(json.dumps(sources))
     if not set(sources).isdisjoint(settings["refused"]):
         sys.exit("error: some of these sources cannot work under HIP.")

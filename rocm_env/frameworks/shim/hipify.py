@@ -11,6 +11,8 @@ import re
 from pathlib import Path
 from typing import Any
 
+from .shared import paths
+
 _MARK = "// rocm-env: stands for "
 _C_LIKE = re.compile(r"\.(?:cuh?|hip|c|cc|cpp|cxx|h|hh|hpp|hxx|inl|inc)$")
 
@@ -28,7 +30,7 @@ def original_of(path: str) -> str:
 
 def patch_hipify(module: Any, settings: dict[str, Any]) -> None:
     stock_preprocessor = module.preprocessor
-    ported = {os.path.join(settings["root"], name) for name in settings["ported"]}
+    ported = {str(Path(settings["root"], name)) for name in settings["ported"]}
     current: list[str] = []
 
     def preprocessor(output_directory: str, filepath: str, *args: Any, **kwargs: Any) -> Any:
@@ -45,7 +47,7 @@ def patch_hipify(module: Any, settings: dict[str, Any]) -> None:
             current.pop()
         for path in targets - there_before.keys():
             if path.is_file():
-                way = os.path.relpath(source, path.parent)
+                way = paths.relative_or_absolute(source, path.parent)
                 path.write_bytes(os.fsencode(f'{_MARK}{way}\n#include "{way}"\n'))
         for path, content in there_before.items():
             if path.read_bytes() != content:
