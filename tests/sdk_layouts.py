@@ -112,7 +112,21 @@ def lay_out_devel(site, parts, state):
         shutil.rmtree(devel)
 
 
-def make_venv(python, folder):
+def lay_out_windows_wheels(site, *, initialised=True):
+    """TheRock's core and devel wheels for Windows, with empty files. Returns both roots."""
+    common = ["__init__.py", "bin/hipcc.exe", "bin/hipInfo.exe", "bin/amdhip64_7.dll", "lib/amdhip64.lib"]
+    common += ["include/hip/hip_runtime.h", "lib/llvm/bin/clang++.exe", "lib/llvm/amdgcn/bitcode/ocml.bc"]
+    core, devel = site / "_rocm_sdk_core", site / "_rocm_sdk_devel"
+    for root in (core, devel) if initialised else (core,):
+        for name in (*common, *(f"include/{header}" for header in TORCH_HEADERS if root == devel)):
+            write(root / name, "")
+        write(root / "share/hip/version", "HIP_VERSION_MAJOR=7\nHIP_VERSION_MINOR=17\nHIP_VERSION_PATCH=0\n")
+    write(site / f"rocm_sdk_core-{WHEEL_ROCM}.dist-info/METADATA", "")
+    write(site / "rocm_sdk_devel" / ("__init__.py" if initialised else "_devel.tar"), "")
+    return core, devel
+
+
+def make_venv(python, folder, *options):
     """Returns its site-packages."""
-    subprocess.run([python, "-m", "venv", "--without-pip", folder], check=True)
-    return next(folder.glob("lib/python*/site-packages"))
+    subprocess.run([python, "-m", "venv", "--without-pip", *options, folder], check=True)
+    return next(folder.glob("Lib/site-packages" if os.name == "nt" else "lib/python*/site-packages"))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from rocm_env.audit import archives
 from rocm_env.audit.bundles import canonical_arch
@@ -17,11 +17,13 @@ from rocm_env.audit.device_code import (
     read_device_code,
     serves,
 )
+from rocm_env.audit.dlls import dll_linkage
 from rocm_env.audit.elf import Bytes, Elf, Linkage, is_loadable, mapped
 from rocm_env.audit.linkage import check_linkage
 from rocm_env.audit.metadata import Metadata
-from rocm_env.audit.symbols import Resolver
+from rocm_env.audit.symbols import resolver_for
 from rocm_env.audit.verdict import BinarySummary, MalformedError, Problem, Verdict, some_of
+from rocm_env.core import pe
 from rocm_env.core.errors import InputError
 from rocm_env.sdk.torch import require_torch
 
@@ -53,7 +55,7 @@ def audit_file(
                 audit.add(name, data, metadata.placeholders.get(name))
     problems = [*audit.problems, *audit.check_whole(path.name)]
     version = _release(torch_version or (torch.version if torch else metadata.torch_version))
-    resolver = Resolver(torch, audit.linkages) if torch else None
+    resolver = resolver_for(torch, audit.linkages) if torch else None
     for name, linkage in audit.linkages.items():
         problems += check_linkage(name, linkage, version)
         problems += resolver.check(name, linkage) if resolver else ()
@@ -65,12 +67,14 @@ def _files(path: Path) -> Iterable[tuple[str, Path]]:
         reason = "is not a file" if path.exists() else "does not exist"
         raise InputError(f"{path} {reason}.", "Name a shared library, a wheel or a .conda package.")
     with path.open("rb") as handle:
-        start = handle.read(64)
-    if is_loadable(start):
+        start = handle.read(4096)
+    if is_loadable(start) or pe.is_pe(start):
         return [(path.name, path)]
     if start.startswith(_ZIP_MAGIC):
         return archives.members(path)
-    raise InputError(f"{path} is not a 64-bit Linux shared library, a wheel or a .conda package.")
+    raise InputError(
+        f"{path} is not a 64-bit Linux shared library or Windows DLL, a wheel or a .conda package."
+    )
 
 
 def _release(version: str) -> tuple[int, ...] | None:
@@ -80,10 +84,22 @@ def _release(version: str) -> tuple[int, ...] | None:
     return (int(found[1]), int(found[2])) if found else None
 
 
+def _spellings(folder: str) -> list[bytes]:
+    if not PureWindowsPath(folder).drive or folder.startswith("/"):
+        return [os.fsencode(folder).rstrip(b"/")]
+    # Windows' assert keeps its file's name in UTF-16.
+    path = PureWindowsPath(folder)
+    return [
+        text.encode(encoding) for text in (str(path), path.as_posix()) for encoding in ("utf-8", "utf-16-le")
+    ]
+
+
 class _Audit:
     def __init__(self, archs: Sequence[str] | None, forbidden_paths: Sequence[str]) -> None:
         self.wanted = None if archs is None else [canonical_arch(arch) for arch in archs]
-        self.forbidden = [os.fsencode(path).rstrip(b"/") for path in forbidden_paths if str(path).strip("/")]
+        self.forbidden = [
+            text for path in forbidden_paths if str(path).strip("/") for text in _spellings(str(path))
+        ]
         self.problems: list[Problem] = []
         self.binaries: list[BinarySummary] = []
         self.linkages: dict[str, Linkage] = {}
@@ -94,32 +110,36 @@ class _Audit:
         try:
             if is_loadable(data):
                 paths |= self._add_binary(name, Elf(data))
+            elif pe.is_pe(data) and not name.lower().endswith(".exe"):
+                paths |= self._add_binary(name, pe.Pe(data))
+            elif name.lower().endswith(".pyd"):
+                raise MalformedError("it is no DLL for 64-bit Windows")
             elif _LIBRARY_NAME.search(name) and (not data or b"\0" in data[:64]):  # a linker script is text
                 raise MalformedError("it is no 64-bit ELF library")
-        except MalformedError as error:
+        except (MalformedError, pe.DamagedError) as error:
             self.problems.append(Problem("unreadable", name, f"cannot be read: {error}"))
         if paths:
-            shown = some_of([os.fsdecode(path) for path in paths])
+            shown = some_of({os.fsdecode(path.replace(b"\0", b"")) for path in paths})
             self.problems.append(Problem("build-path", name, f"holds a path into the build: {shown}"))
 
-    def _add_binary(self, name: str, elf: Elf) -> set[bytes]:
-        if elf.machine == "EM_AMDGPU":  # a code object in a file of its own, loaded by hipModuleLoad
-            loose = read_code_object(elf)
+    def _add_binary(self, name: str, binary: Elf | pe.Pe) -> set[bytes]:
+        if isinstance(binary, Elf) and binary.machine == "EM_AMDGPU":  # loaded by hipModuleLoad
+            loose = read_code_object(binary)
             archs = {loose.arch} - {""}
             self.problems += check_extra_targets(name, archs, self.wanted)
             self.binaries.append(BinarySummary(name, tuple(archs), len(loose.kernels), ()))
             return set()
-        linkage = self.linkages[name] = elf.linkage()
-        code, paths = read_device_code(elf, self.forbidden)
+        linkage = self.linkages[name] = binary.linkage() if isinstance(binary, Elf) else dll_linkage(binary)
+        code, paths = read_device_code(binary, self.forbidden)
         self.problems += [*check_targets(name, code, self.wanted), *check_kernels(name, code)]
-        symbols = (*elf.symbols(), *elf.symbols("SHT_SYMTAB"))
+        symbols = (*binary.symbols(), *binary.symbols("SHT_SYMTAB")) if isinstance(binary, Elf) else ()
         unlinked = {
             each.name for each in symbols if not each.defined and each.name.startswith("__hip_fatbin")
         }
         if unlinked or (code.registered and not code.archs):
             message = f"was linked without the device code for {some_of(unlinked or code.registered)}"
             self.problems.append(Problem("missing-bundle", name, message))
-        if elf.named(".nv_fatbin"):
+        if binary.contents(".nv_fatbin"):
             self.problems.append(Problem("cuda-library", name, "holds device code for NVIDIA GPUs"))
         summary = BinarySummary(name, tuple(sorted(code.archs)), len(code.kernels), tuple(linkage.needed))
         self.binaries.append(summary)

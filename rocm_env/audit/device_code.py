@@ -10,6 +10,7 @@ from rocm_env.audit.bundles import canonical_arch, read_bundles
 from rocm_env.audit.elf import MAGIC, Elf
 from rocm_env.audit.registration import registered_kernels
 from rocm_env.audit.verdict import MalformedError, Problem, some_of
+from rocm_env.core.pe import Pe
 from rocm_env.targets.target import GENERICS, without_features
 
 PORTABLE_ARCH = "amdgcnspirv"  # SPIR-V, which the run time compiles for the GPU at hand
@@ -55,14 +56,14 @@ def read_code_object(elf: Elf, label: str = "") -> CodeObject:
     return CodeObject(label or own_arch, own_arch, kernels)
 
 
-def read_device_code(elf: Elf, searched: Sequence[bytes]) -> tuple[DeviceCode, set[bytes]]:
+def read_device_code(binary: Elf | Pe, searched: Sequence[bytes]) -> tuple[DeviceCode, set[bytes]]:
     """Also says which of the `searched` strings the code holds, since compression hides them."""
     bundles, found = [], set[bytes]()
-    for section in elf.named(".hip_fatbin"):
-        for entries in read_bundles(elf.content(section)):
+    for section in binary.contents(".hip_fatbin"):
+        for entries in read_bundles(section):
             bundles.append([_bundled_object(entry.arch, entry.code) for entry in entries])
             found |= {text for text in searched for entry in entries if text in entry.code}
-    return DeviceCode(bundles, registered_kernels(elf)), found
+    return DeviceCode(bundles, registered_kernels(binary)), found
 
 
 def _bundled_object(arch: str, code: bytes) -> CodeObject:

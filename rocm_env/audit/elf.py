@@ -65,6 +65,7 @@ class Linkage:
     exports: set[str] = field(default_factory=set)
     needed_versions: dict[str, set[str]] = field(default_factory=dict)
     defined_versions: set[str] = field(default_factory=set)
+    imports_by_library: dict[str, set[str]] = field(default_factory=dict)  # only a DLL says that
 
 
 def is_loadable(data: Bytes) -> bool:
@@ -113,6 +114,9 @@ class Elf:
 
     def content(self, section: Section) -> bytes:
         return self.data[section.offset : section.offset + section.size]
+
+    def contents(self, name: str) -> list[bytes]:
+        return list(map(self.content, self.named(name)))
 
     def string_at(self, section: Section, position: int) -> str:
         start, limit = section.offset + position, section.offset + section.size

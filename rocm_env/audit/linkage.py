@@ -17,17 +17,19 @@ _CUDA_LIBRARY = re.compile(
     r"lib(cuda|cudart|cublas(Lt)?|cusparse(Lt)?|cusolver(Mg)?|cufftw?|cufile|curand|cudnn\w*|cupti|cutensor"
     r"|nccl|npp\w+|nvrtc(-builtins)?|nvJitLink|nvjpeg|nvToolsExt|nvidia-[a-z]+|c10_cuda|torch_cuda\w*)"
     r"(-[0-9a-f]{8})?\.so"
+    r"|(nvcuda|nvml|c10_cuda|torch_cuda|(cu(dart|blas|sparse|solver|fft|rand|dnn|pti)|npp|nv)\w*?64_)[\w-]*\.dll"
 )
 _CUDA_SYMBOL = re.compile(r"(__)?(cuda|cublas|cusparse|cusolver|cufft|curand|cudnn|nvrtc)[A-Z][A-Za-z0-9_]*$")
-_HIP_RUNTIME = re.compile(r"lib(amdhip64|hsa-runtime64)(-[0-9a-f]{8})?\.so")
+_HIP_RUNTIME = re.compile(r"lib(amdhip64|hsa-runtime64)(-[0-9a-f]{8})?\.so|amdhip64[\w-]*\.dll")
+_DEBUG_RUNTIME = re.compile(r"(ucrtbased|(vcruntime|msvcp)\d+(_\d)?d)\.dll")
 _SDK_FOLDERS = {"rocm-env-sdk", "rocm-env-torch"}  # they hold link stubs, which crash when called
 _GLIBC_MARKERS = {
     "GLIBC_ABI_DT_RELR": (2, 36),
     "GLIBC_ABI_GNU2_TLS": (2, 42),
     "GLIBC_ABI_DT_X86_64_PLT": (2, 42),
 }
-_V1_SYMBOL = re.compile(r"_Z\w{0,2}NK?3c103hip|.*MasqueradingAsCUDA")
-_V2_SYMBOL = re.compile(r"_Z\w{0,2}NK?3c104cuda")
+_V1_SYMBOL = re.compile(r"_Z\w{0,2}NK?3c103hip|\?.*@hip@c10@@|.*MasqueradingAsCUDA")
+_V2_SYMBOL = re.compile(r"_Z\w{0,2}NK?3c104cuda|\?.*@cuda@c10@@")
 
 
 def check_linkage(file: str, linkage: Linkage, torch_version: tuple[int, ...] | None) -> Iterator[Problem]:
@@ -38,6 +40,8 @@ def check_linkage(file: str, linkage: Linkage, torch_version: tuple[int, ...] | 
         yield Problem("cuda-library", file, f"calls NVIDIA's {some_of(calls)}")
     if _HIP_RUNTIME.match(linkage.soname) or {"__hipRegisterFatBinary", "hipLaunchKernel"} <= linkage.exports:
         yield Problem("bundled-runtime", file, "is, or has linked into it, a copy of ROCm's run time")
+    if debug := list(filter(_DEBUG_RUNTIME.fullmatch, linkage.needed)):
+        yield Problem("debug-runtime", file, f"needs Visual Studio's debug libraries: {some_of(debug)}")
     yield from _check_search_paths(file, linkage)
     yield from _check_glibc(file, linkage)
     if not cuda_libraries:

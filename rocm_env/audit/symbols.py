@@ -8,12 +8,17 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from pathlib import Path, PurePosixPath
 
+from rocm_env.audit.dlls import DllResolver
 from rocm_env.audit.elf import Elf, Linkage, is_loadable, mapped
 from rocm_env.audit.verdict import MalformedError, Problem, some_of
 from rocm_env.sdk import resolve_sdk
 from rocm_env.sdk.torch import InstalledTorch
 
 _SYSTEM_FOLDERS = ("/lib/x86_64-linux-gnu", "/usr/lib/x86_64-linux-gnu", "/lib64", "/usr/lib64", "/usr/lib")
+
+
+def resolver_for(torch: InstalledTorch, package: Mapping[str, Linkage]) -> Resolver | DllResolver:
+    return (DllResolver if torch.is_for_windows else Resolver)(torch, package)
 
 
 class Resolver:

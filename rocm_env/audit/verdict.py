@@ -21,6 +21,7 @@ REMEDIES = {
     "build-path": "Keep the build's folders out of the result, for example with -ffile-prefix-map.",
     "hipify-generation": "Build against the torch that it is to run with; the symbols changed in torch 2.11.",
     "glibc": "Build against a glibc 2.28 sysroot.",
+    "debug-runtime": "Build with /MD, as torch is built: the debug libraries lay objects out differently.",
     "missing-library": "Install that library beside torch, or do not link it.",
     "undefined-symbol": "Build against this torch, and check that no source file or library is left out.",
 }

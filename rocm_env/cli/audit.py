@@ -17,7 +17,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = """examples:
   rocm-env audit channel/linux-64/torch-scatter-*gfx942*.conda --gfx gfx942
   rocm-env audit some.whl --json"""
-    parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="a .so, a wheel or a .conda")
+    parser.add_argument(
+        "files", nargs="+", type=Path, metavar="FILE", help="a .so, .pyd, .dll, wheel or .conda"
+    )
     parser.add_argument("--gfx", metavar="A,B", help="the targets that it must have, and no others")
     parser.add_argument("--torch", metavar="X.Y", help="the torch that it is for (default: what it declares)")
     parser.add_argument(

@@ -9,7 +9,7 @@ from pathlib import Path
 from rocm_env.doctor import installed, machine, toolchain
 from rocm_env.doctor.extensions import installed_extensions
 from rocm_env.doctor.result import Result
-from rocm_env.sdk.pythons import Interpreter
+from rocm_env.sdk.pythons import Interpreter, with_tools_of
 from rocm_env.sdk.torch import find_torch
 from rocm_env.targets import detect_gpus
 
@@ -19,7 +19,7 @@ def examine(
 ) -> list[Result]:
     """Nothing is imported from `python`, and nothing is installed or changed."""
     environ = os.environ if environ is None else environ
-    gpus, torch = detect_gpus(environ), find_torch(python)
+    gpus, torch = detect_gpus(with_tools_of(python, environ)), find_torch(python)
     sdk, sdk_result = toolchain.check_sdk(sdk_root, python, environ)
     extensions = installed_extensions(python)
     return [
@@ -28,6 +28,7 @@ def examine(
         machine.check_gpus(gpus),
         machine.check_access(gpus, environ),
         machine.check_override(gpus, environ),
+        *machine.check_path_limit(),
         installed.check_torch(python, torch, sdk),
         *installed.check_against_torch(python, torch, extensions),
         *installed.check_against_gpus(extensions, gpus),

@@ -8,8 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rocm_env.audit.bundles import read_bundles
+from rocm_env.audit.dlls import dll_linkage
 from rocm_env.audit.elf import Elf, Linkage, is_loadable, mapped
 from rocm_env.audit.verdict import MalformedError
+from rocm_env.core import pe
 from rocm_env.develop.hooks.editable import BUILDS_FOLDER
 from rocm_env.sdk.pythons import Interpreter
 
@@ -30,20 +32,23 @@ def package_folders(python: Interpreter) -> list[Path]:
 def libraries_in(site: Path) -> Iterator[Path]:
     for folder, subfolders, names in os.walk(site):
         subfolders[:] = sorted(name for name in subfolders if name not in ("__pycache__", "include"))
-        yield from (Path(folder, name) for name in sorted(names) if name.endswith(".so") or ".so." in name)
+        yield from (
+            Path(folder, name)
+            for name in sorted(names)
+            if name.endswith((".so", *pe.SUFFIXES)) or ".so." in name
+        )
 
 
 def _read(path: Path) -> tuple[Linkage, frozenset[str]] | None:
     try:
         with mapped(path) as data:
-            if not is_loadable(data):
+            if not is_loadable(data) and not pe.is_pe(data):
                 return None
-            elf = Elf(data)
-            bundles = (
-                bundle for each in elf.named(".hip_fatbin") for bundle in read_bundles(elf.content(each))
-            )
-            return elf.linkage(), frozenset(entry.arch for entry in next(bundles, []))
-    except (OSError, MalformedError):
+            binary = Elf(data) if is_loadable(data) else pe.Pe(data)
+            bundles = (bundle for each in binary.contents(".hip_fatbin") for bundle in read_bundles(each))
+            linkage = binary.linkage() if isinstance(binary, Elf) else dll_linkage(binary)
+            return linkage, frozenset(entry.arch for entry in next(bundles, []))
+    except (OSError, MalformedError, pe.DamagedError):
         return None
 
 
@@ -55,7 +60,7 @@ def installed_extensions(python: Interpreter) -> list[Extension]:
             name = path.relative_to(site)
             top = name.parts[0].removesuffix(".libs") if len(name.parts) > 1 else ""
             if top != "torch" and not top.startswith(("_rocm_sdk", "nvidia")) and (read := _read(path)):
-                packages.setdefault(top, {})[str(name)] = read
+                packages.setdefault(top, {})[name.as_posix()] = read
         for libraries in packages.values():
             linkages = {name: linkage for name, (linkage, _) in libraries.items()}
             found += [

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from rocm_env.audit.device_code import PORTABLE_ARCH, serves
-from rocm_env.audit.symbols import Resolver
+from rocm_env.audit.symbols import resolver_for
 from rocm_env.audit.verdict import some_of
 from rocm_env.core.cache import cache_root
 from rocm_env.doctor.extensions import Extension, libraries_in, package_folders
@@ -19,6 +19,7 @@ from rocm_env.sdk.torch import InstalledTorch, major_minor, mismatch
 from rocm_env.targets import Gpu
 
 _GET_TORCH = "Install a ROCm build of torch, and name its Python with --torch-from if it is not active."
+_OF_TORCH = {"libc10.so", "libc10_hip.so", "c10.dll", "c10_hip.dll"}
 _REBUILD = "Build it for this torch: rocm-env build WHAT --torch-from PYTHON"
 
 
@@ -47,12 +48,12 @@ def _abi_faults(python: Interpreter, torch: InstalledTorch) -> Iterator[str]:
 def check_against_torch(
     python: Interpreter, torch: InstalledTorch | None, extensions: Sequence[Extension]
 ) -> list[Result]:
-    bound = [each for each in extensions if {"libc10.so", "libc10_hip.so"} & set(each.linkage.needed)]
+    bound = [each for each in extensions if _OF_TORCH & set(each.linkage.needed)]
     faults = list(_abi_faults(python, torch)) if torch else []
     if not bound and not faults:
         return [Result("extensions", "skipped", "No torch extension with AMD device code is installed.")]
     if torch and torch.flavour == "rocm":
-        resolver = Resolver(torch, {name: own for each in bound for name, own in each.neighbours.items()})
+        resolver = resolver_for(torch, {name: own for each in bound for name, own in each.neighbours.items()})
         problems = (problem for each in bound for problem in resolver.check(each.name, each.linkage))
         faults += [f"{problem.file} {problem.message}." for problem in problems]
     elif not faults:
@@ -100,7 +101,9 @@ def check_run_times(
     distinct = {
         path.resolve(): path
         for path in copies
-        if path.name.startswith("libamdhip64") and path.is_file() and not path.is_relative_to(cache_root())
+        if path.name.startswith(("libamdhip64", "amdhip64"))
+        and path.is_file()
+        and not path.is_relative_to(cache_root())
     }
     if len(distinct) < 2:
         return Result(

@@ -5,14 +5,30 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping, Sequence
 
-from rocm_env.core.machine import system_root
+from rocm_env.core.cache import cache_root
+from rocm_env.core.machine import long_paths_work, system_root
+from rocm_env.core.system import WINDOWS
 from rocm_env.doctor.result import Result
 from rocm_env.targets import Gpu
 from rocm_env.targets.gpus import OVERRIDE_VARIABLE, overridden_processor
 from rocm_env.targets.target import GENERICS
 
+_SHORT_CACHE_PATH = 12  # a build's deepest files lie some 240 characters below it
+
+
+def check_path_limit() -> list[Result]:
+    if not WINDOWS:
+        return []
+    if long_paths_work() or len(str(cache_root())) <= _SHORT_CACHE_PATH:
+        return [Result("paths", "ok", f"Builds under {cache_root()} have room for their paths.")]
+    message = f"Windows limits paths to 260 characters, which a build under {cache_root()} may pass."
+    return [Result("paths", "warning", message, r"Turn LongPathsEnabled on, or set ROCM_ENV_CACHE=C:\rc.")]
+
 
 def check_gpus(gpus: Sequence[Gpu]) -> Result:
+    if not gpus and WINDOWS:
+        remedy = "Tests need one. Install AMD's driver, and activate the environment with the ROCm wheels."
+        return Result("gpus", "warning", "hipInfo lists no AMD GPU.", remedy)
     if not gpus:
         remedy = (
             "Builds need none, and tests then use the simulator. If there is one, load the amdgpu driver."

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-import os
+import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from rocm_env.compiler.toolchain import host_flags
+from rocm_env.compiler.windows.toolchain import TARGET_FLAGS
 from rocm_env.core.cache import cache_root
 from rocm_env.core.errors import SdkError
 from rocm_env.core.process import capture
+from rocm_env.core.system import WINDOWS
 from rocm_env.doctor.result import Result
 from rocm_env.sdk import Sdk, resolve_sdk
 from rocm_env.sdk.layout import DEFAULT_SDK_FOLDER, describe
 from rocm_env.sdk.pythons import Interpreter
+from rocm_env.sdk.resolve import NO_SDK_REMEDY
 from rocm_env.targets import Gpu
 
 TRIAL_SECONDS = 120
@@ -32,6 +35,9 @@ def check_sdk(
     root: Path | None, python: Interpreter, environ: Mapping[str, str]
 ) -> tuple[Sdk | None, Result]:
     resolution = resolve_sdk(root, python=python.executable, environ=environ)
+    if resolution.decisive is None and WINDOWS:  # which has no default SDK
+        remedy = " ".join(resolution.warnings) or NO_SDK_REMEDY
+        return None, Result("sdk", "failed", "No ROCm SDK is installed.", remedy)
     if resolution.decisive is None:
         remedy = " ".join(resolution.warnings) or "Builds use the default SDK. Name another in ROCM_HOME."
         return _fetched_default_sdk(), Result("sdk", "warning", "No ROCm SDK is installed.", remedy)
@@ -52,16 +58,22 @@ def check_compile(sdk: Sdk | None, gpus: Sequence[Gpu]) -> Result:
     command += [f"--rocm-device-lib-path={sdk.bitcode_dir}", *(f"--offload-arch={arch}" for arch in archs)]
     try:
         command += host_flags(sdk, sdk.root.parent.parent) if sdk.kind == "default" else []
-        command += ["-O1", "-x", "hip", "-c", "-", "-o", os.devnull]
-        capture(command, error=SdkError, stdin=_TRIAL, timeout=TRIAL_SECONDS)
+        command += [*TARGET_FLAGS, "-std=c++20"] if sdk.is_for_windows else []
+        with tempfile.TemporaryDirectory() as scratch:
+            command += ["-O1", "-x", "hip", "-c", "-", "-o", Path(scratch, "trial.o")]
+            capture(command, error=SdkError, stdin=_TRIAL, timeout=TRIAL_SECONDS)
     except SdkError as error:
         lines = error.message.splitlines()
         cause = next((line for line in lines if "error:" in line), lines[-1])
-        return Result("compile", "failed", f"A trial kernel does not compile: {cause}", _remedy(cause))
+        return Result("compile", "failed", f"A trial kernel does not compile: {cause}", _remedy(sdk, cause))
     return Result("compile", "ok", f"{sdk.clang} compiles a kernel for {', '.join(archs)}.")
 
 
-def _remedy(cause: str) -> str:
+def _remedy(sdk: Sdk, cause: str) -> str:
+    if sdk.is_for_windows and ("file not found" in cause or "standard C++ header" in cause):
+        return "clang needs Visual Studio's headers: install its Build Tools, with the C++ workload."
+    if sdk.is_for_windows and "cannot overload" in cause:
+        return "This MSVC is newer than the SDK's clang. Run `vcvarsall x64 -vcvars_ver=14.44` first."
     if any(sign in cause for sign in ("'cmath'", "'vector'", "standard C++ header")):
         return "clang takes the newest GCC's C++ headers: install that GCC's libstdc++ development package."
     if "gfx" in cause:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rocm_env.core.machine import system_root
+from rocm_env.core.system import WINDOWS, script
 from rocm_env.sdk.layout import DEFAULT_SDK_FOLDER, is_sdk, newest_first
 from rocm_env.sdk.pythons import Interpreter
 
@@ -32,8 +33,9 @@ def candidates(root: Path | None, python: Interpreter, environ: Mapping[str, str
     yield from _wheels("TheRock", python)
     yield from _conda_prefixes(python, environ)
     yield from _hipcc_on_path(environ)
-    yield from _opt_rocm(system_root(environ) / "opt")
-    yield _folder("distribution", system_root(environ) / "usr")
+    if not WINDOWS:
+        yield from _opt_rocm(system_root(environ) / "opt")
+        yield _folder("distribution", system_root(environ) / "usr")
     yield _named("HIP_PATH", environ.get("HIP_PATH", ""))
 
 
@@ -101,14 +103,14 @@ def _conda_prefixes(python: Interpreter, environ: Mapping[str, str]) -> Iterator
 
 
 def _hipcc_on_path(environ: Mapping[str, str]) -> Iterator[Candidate]:
-    folders = [Path(entry) for entry in environ.get("PATH", "").split(os.pathsep) if entry]
+    folders = [Path(entry.strip('"')) for entry in environ.get("PATH", "").split(os.pathsep) if entry]
     programs = [folder / name for folder in folders for name in ("hipcc", "hipcc.exe", "hipcc.bat")]
     roots = dict.fromkeys(program.resolve().parent.parent for program in programs if os.path.isfile(program))
     for root in roots:
         site = next(root.glob("[lL]ib/python*/site-packages"), root / "Lib/site-packages")
         if any(site.glob("_rocm_sdk_core*")):
             yield Candidate("hipcc on PATH", root, "is a Python environment, and its hipcc a launcher")
-            yield from _wheels("that environment's", Interpreter(root / "bin/python", root, (site,), ""))
+            yield from _wheels("that environment's", Interpreter(script(root, "python"), root, (site,), ""))
         else:
             yield _folder("hipcc on PATH", _above_old_hip(root))
     if not roots:

@@ -18,12 +18,12 @@ TORCH_HEADERS = (
 )
 OTHER_HEADERS = ("hipcub/hipcub.hpp", "hiprand/hiprand.h", "rocblas/rocblas.h", "hipfft/hipfft.h")
 
-_WHEEL_REMEDY = (
+WHEEL_REMEDY = (
     'Run `pip install "rocm[devel]"` with the index that your ROCm wheels came from, then `rocm-sdk init`.'
 )
 _REMEDIES = {
-    "therock-core": _WHEEL_REMEDY,
-    "therock-devel": _WHEEL_REMEDY,
+    "therock-core": WHEEL_REMEDY,
+    "therock-devel": WHEEL_REMEDY,
     "conda": "Install hip-devel, hipcc, rocm-device-libs, hipblas, hipblaslt, hipsparse, hipsolver, "
     "rocprim and rocthrust into that environment.",
     "distribution": "Install the distribution's hipcc and its development packages of hipBLAS, hipBLASLt, "
@@ -52,6 +52,10 @@ class Sdk(NamedTuple):
         return {name: (self.include_dir / name).is_file() for name in (*TORCH_HEADERS, *OTHER_HEADERS)}
 
     @property
+    def is_for_windows(self) -> bool:
+        return self.clang.suffix == ".exe"
+
+    @property
     def hip_library(self) -> Path | None:
         """The HIP run time to link against. TheRock's core wheel has it under its soname only."""
         patterns = ("libamdhip64.so", "amdhip64.lib", "libamdhip64.so.*")
@@ -63,7 +67,8 @@ class Sdk(NamedTuple):
             "hip/hip_runtime.h": (self.include_dir / "hip/hip_runtime.h").is_file(),
             "the compiler (clang++)": self.clang.is_file(),
             "the device bitcode (ocml.bc)": (self.bitcode_dir / "ocml.bc").is_file(),
-            "the HIP library (libamdhip64)": self.hip_library is not None,
+            f"the HIP library ({'amdhip64.lib' if self.is_for_windows else 'libamdhip64'})": self.hip_library
+            is not None,
         }
         if for_torch:
             parts |= {name: (self.include_dir / name).is_file() for name in TORCH_HEADERS}

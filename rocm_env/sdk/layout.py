@@ -88,7 +88,7 @@ def _clang(root: Path, bitcode: Path) -> Path:
     # A distribution has several LLVMs, and bitcode is only good for the one that it is installed under.
     own_llvm = re.match(r"lib/llvm-\d+", bitcode.relative_to(root).as_posix())
     folders = [f"{folder}/bin" for folder in (*_LLVM_FOLDERS, *([own_llvm[0]] if own_llvm else []))]
-    names = ("clang++", "clang++.exe", "amdclang++")
+    names = ("clang++", "clang++.exe", "amdclang++", "amdclang++.exe")
     return _first(root, [f"{folder}/{name}" for folder in (*folders, "bin") for name in names])
 
 

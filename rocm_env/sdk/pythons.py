@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from rocm_env.core.errors import InputError
 from rocm_env.core.process import capture
+from rocm_env.core.system import WINDOWS
 
 _PROBE = "import json, sys; print(); print(json.dumps([sys.prefix, sys.path, sys.version_info[:2]]))"
 _EXECUTABLES = ("bin/python", "bin/python3", "Scripts/python.exe", "python.exe")
@@ -47,6 +48,17 @@ def inspect_python(python: Path | None = None, environ: Mapping[str, str] | None
     return Interpreter(executable, Path(prefix), folders, f"{version[0]}.{version[1]}")
 
 
+def with_tools_of(python: Interpreter, environ: Mapping[str, str]) -> dict[str, str]:
+    """The variables, with a PATH that leads to the hipInfo of this Python's ROCm wheels."""
+    tool = python.find("_rocm_sdk_core*/bin/hipInfo.exe")
+    return {**environ, **({"PATH": f"{tool.parent}{os.pathsep}{environ.get('PATH', '')}"} if tool else {})}
+
+
+def with_gpu_tools(python: Path | None) -> Mapping[str, str]:
+    """The variables under which to detect GPUs for that Python, or else the active one."""
+    return with_tools_of(inspect_python(python or active_python()), os.environ) if WINDOWS else os.environ
+
+
 def python_executable(named: Path) -> Path:
     """Links are left as they are: a venv's python is a link, and its place is what makes the venv."""
     named = named.expanduser()
@@ -65,7 +77,7 @@ def active_python(environ: Mapping[str, str] | None = None) -> Path | None:
     environ = os.environ if environ is None else environ
     on_path = [Path(entry) for entry in environ.get("PATH", "").split(os.pathsep) if entry]
     prefixes = [Path(environ["VIRTUAL_ENV"])] if environ.get("VIRTUAL_ENV") else []
-    prefixes += [folder.parent for folder in on_path if folder.name in ("bin", "Scripts")]
+    prefixes += [folder.parent for folder in on_path if folder.name.lower() in ("bin", "scripts")]
     for prefix in prefixes:
         if not any(os.path.exists(prefix / marker) for marker in ("pyvenv.cfg", "conda-meta")):
             continue

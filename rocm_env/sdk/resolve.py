@@ -8,14 +8,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rocm_env.core.errors import SdkError
+from rocm_env.core.system import WINDOWS
 from rocm_env.sdk.candidates import Candidate, candidates
-from rocm_env.sdk.description import Sdk
+from rocm_env.sdk.description import WHEEL_REMEDY, Sdk
 from rocm_env.sdk.layout import describe
 from rocm_env.sdk.pythons import inspect_python
 
 NO_SDK_REMEDY = (
-    "Install ROCm, or name its folder in ROCM_HOME. `rocm-env build` and `rocm-env init` need neither: "
-    "they fetch a default SDK."
+    WHEEL_REMEDY
+    if WINDOWS
+    else (
+        "Install ROCm, or name its folder in ROCM_HOME. `rocm-env build` and `rocm-env init` need neither: "
+        "they fetch a default SDK."
+    )
 )
 
 

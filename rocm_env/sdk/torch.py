@@ -29,6 +29,10 @@ class InstalledTorch:
         return "rocm" if self.hip_version else "cuda" if self.cuda_version else "cpu"
 
     @property
+    def is_for_windows(self) -> bool:
+        return (self.folder / "lib/c10.dll").is_file()
+
+    @property
     def line(self) -> str:
         return major_minor(self.version)
 
@@ -64,6 +68,8 @@ def require_torch(python: Path, environ: Mapping[str, str] | None = None) -> Ins
 
 def loads_gpu_libraries(folder: Path) -> bool:
     """Whether importing the torch in `folder` loads a GPU run time, whatever version.py says."""
+    if any((folder / "lib" / name).is_file() for name in ("torch_hip.dll", "torch_cuda.dll")):
+        return True
     hub = folder / "lib/libtorch.so"  # a small library that only names the others
     if not hub.is_file():
         return False

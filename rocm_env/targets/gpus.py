@@ -6,7 +6,9 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from rocm_env.core.machine import system_root
@@ -101,6 +103,9 @@ def _with_visibility(gpus: Sequence[Gpu], environ: Mapping[str, str]) -> list[Gp
 def _tool_output(command: list[str], environ: Mapping[str, str]) -> str:
     roots = [environ[name] for name in ("ROCM_HOME", "ROCM_PATH", "HIP_PATH") if environ.get(name)]
     folders = [os.path.join(root, "bin") for root in (*roots, str(system_root(environ) / "opt/rocm"))]
+    # TheRock's wheels have hipInfo, the one tool that lists GPUs on Windows, where no PATH may lead to it.
+    prefixes = [Path(name) for name in (environ.get("VIRTUAL_ENV"), sys.prefix) if name]
+    folders += [str(prefix / "Lib/site-packages/_rocm_sdk_core/bin") for prefix in prefixes]
     program = shutil.which(command[0], path=os.pathsep.join([environ.get("PATH", ""), *folders]))
     if not program:
         return ""
