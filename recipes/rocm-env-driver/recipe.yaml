@@ -14,7 +14,10 @@ build:
   noarch: python
   variant:
     use_keys: [rocm_env_inputs]
-  script: cp -R rocm_env "$SP_DIR/"
+  script:
+    - if: win
+      then: xcopy /E /I /Q rocm_env "%SP_DIR%\rocm_env"
+      else: cp -R rocm_env "$SP_DIR/"
   python:
     entry_points:
       - rocm-env-step = rocm_env.driver.main:main

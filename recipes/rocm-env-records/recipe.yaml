@@ -11,8 +11,11 @@ build:
   noarch: generic
   string: ${{ records_build }}
   script:
-    - mkdir -p "$PREFIX/share/rocm-env"
-    - cp -R "$RECIPE_DIR/records" "$PREFIX/share/rocm-env/"
+    - if: win
+      then: xcopy /E /I /Q "%RECIPE_DIR%\records" "%PREFIX%\share\rocm-env\records"
+      else:
+        - mkdir -p "$PREFIX/share/rocm-env"
+        - cp -R "$RECIPE_DIR/records" "$PREFIX/share/rocm-env/"
 
 tests:
   - package_contents:

@@ -54,6 +54,7 @@ source:
 
 build:
   number: 0
+  skip: not linux
   string: default_h${{ hash }}_0
   variant:
     use_keys: [rocm_env_inputs]

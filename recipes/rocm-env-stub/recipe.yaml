@@ -15,12 +15,15 @@ build:
     env:
       MODULES: ${{ stub_modules }}
       SITE_PACKAGES: lib/python${{ stub_python }}/site-packages
-    content: |
-      for module in $MODULES; do
-        file="$PREFIX/$SITE_PACKAGES/$(echo "$module" | tr . /).py"
-        mkdir -p "$(dirname "$file")"
-        sed "s/@NAME@/$PKG_NAME/" "$RECIPE_DIR/stub.py" > "$file"
-      done
+    content:
+      - if: win
+        then: call "%RECIPE_DIR%\stubs.bat"
+        else: |
+          for module in $MODULES; do
+            file="$PREFIX/$SITE_PACKAGES/$(echo "$module" | tr . /).py"
+            mkdir -p "$(dirname "$file")"
+            sed "s/@NAME@/$PKG_NAME/" "$RECIPE_DIR/stub.py" > "$file"
+          done
 
 requirements:
   run:
@@ -33,7 +36,10 @@ requirements:
       then: pytorch * *rocm*
 
 tests:
-  - script: python -c "import $(echo ${{ stub_modules }} | tr " " ,)" 2>&1 | grep "no GPU target"
+  - script:
+      - if: win
+        then: python -c "import ${{ stub_modules | replace(" ", ",") }}" 2>&1 | find "no GPU target"
+        else: python -c "import $(echo ${{ stub_modules }} | tr " " ,)" 2>&1 | grep "no GPU target"
 
 about:
   summary: Holds no code. Choose a GPU target, such as rocm-gfx942, to get the real package

@@ -30,8 +30,13 @@ outputs:
       string: "0"
       # Or micromamba removes whatever is in the way of a new request, and then installs a CPU torch.
       script:
-        - mkdir -p "$PREFIX/condarc.d"
-        - 'echo "allow_uninstall: false" > "$PREFIX/condarc.d/$PKG_NAME.yaml"'
+        - if: win
+          then:
+            - mkdir "%PREFIX%\condarc.d"
+            - 'echo allow_uninstall: false> "%PREFIX%\condarc.d\%PKG_NAME%.yaml"'
+          else:
+            - mkdir -p "$PREFIX/condarc.d"
+            - 'echo "allow_uninstall: false" > "$PREFIX/condarc.d/$PKG_NAME.yaml"'
     requirements:
       run:
         - rocm-env-target ==${{ member_isa }}

@@ -15,6 +15,7 @@ source:
 
 build:
   number: 0
+  skip: not linux
   string: cpu_h${{ hash }}_0
   variant:
     use_keys: [rocm_env_inputs]

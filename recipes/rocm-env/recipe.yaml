@@ -21,8 +21,13 @@ build:
   variant:
     use_keys: [rocm_env_inputs]
   script:
-    - mkdir -p "$PREFIX/site-packages"
-    - cp -R rocm_env_recipes rocm_env_variants "$PREFIX/site-packages/"
+    - if: win
+      then:
+        - xcopy /E /I /Q rocm_env_recipes "%PREFIX%\site-packages\rocm_env_recipes"
+        - xcopy /E /I /Q rocm_env_variants "%PREFIX%\site-packages\rocm_env_variants"
+      else:
+        - mkdir -p "$PREFIX/site-packages"
+        - cp -R rocm_env_recipes rocm_env_variants "$PREFIX/site-packages/"
   python:
     entry_points:
       - rocm-env = rocm_env.cli.main:main

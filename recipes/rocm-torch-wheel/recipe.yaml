@@ -5,6 +5,7 @@ package:
 
 build:
   number: 0
+  skip: not linux
   string: ${{ wheel_flavour }}_wheel_py${{ python | version_to_buildstring }}_h${{ hash }}_0
   variant:
     use_keys: [rocm_env_inputs]

@@ -11,8 +11,9 @@ from typing import Any
 from rattler import PackageRecord, RepoDataRecord
 
 from rocm_env.core.files import write_json
+from rocm_env.core.system import SUBDIR, link
 
-SUBDIRS = ("noarch", "linux-64")
+SUBDIRS = ("noarch", SUBDIR)
 Entry = dict[str, Any]
 
 
@@ -62,4 +63,4 @@ def link_channel(folder: Path, packages: Iterable[Path]) -> None:
         chosen = [package for package in packages if package.parent.name == subdir]
         write_index(folder / subdir, {package.name: entry_of(package) for package in chosen})
         for package in chosen:
-            (folder / subdir / package.name).symlink_to(package.resolve())
+            link(folder / subdir / package.name, package.resolve())

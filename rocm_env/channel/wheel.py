@@ -19,7 +19,7 @@ from rocm_env.driver.import_check import record_line
 FOLDER = "wheels"
 # What the libstdc++ of GCC 11 has: Ubuntu 22.04, Debian 12 and RHEL 9 reach it.
 WIDESPREAD_GLIBCXX = (3, 4, 29)
-_SITE_PACKAGES = re.compile(r"lib/python3\.\d+t?/site-packages/(.+)")
+_SITE_PACKAGES = re.compile(r"(?:lib/python3\.\d+t?|[Ll]ib)/site-packages/(.+)")
 _NOT_FOR_WHEELS = re.compile(
     r"info/|etc/conda/|.*/__pycache__/|.*\.dist-info/(RECORD|INSTALLER|REQUESTED|direct_url\.json)$"
 )
@@ -80,7 +80,8 @@ def write_wheel(package: Path, folder: Path) -> Path:
     old = infos[0]
     project, _, own_version = old.removesuffix(".dist-info").partition("-")
     version = f"{own_version.partition('+')[0]}+{local_version(index['build'])}"
-    stem, tag = f"{project}-{version}", f"cp{python[1]}-cp{python[1]}-linux_x86_64"
+    platform = "win_amd64" if index.get("subdir") == "win-64" else "linux_x86_64"
+    stem, tag = f"{project}-{version}", f"cp{python[1]}-cp{python[1]}-{platform}"
     torch = next((spec for spec in index["depends"] if spec.startswith("rocm-torch-abi")), "")
     inside[f"{old}/METADATA"] = _metadata(inside[f"{old}/METADATA"].decode(), version, torch).encode()
     inside[f"{old}/WHEEL"] = (

@@ -18,12 +18,14 @@ from rocm_env.core.cache_usage import in_use, parse_size, prune
 from rocm_env.core.errors import InputError
 from rocm_env.core.process import pasteable
 from rocm_env.core.settings import load_settings
+from rocm_env.core.system import require_linux
 from rocm_env.gputest.gate import LEVELS
 from rocm_env.matrix import variants
 from rocm_env.matrix.cells import Cell, Request
 from rocm_env.matrix.execute import execute, mark_cached
 from rocm_env.matrix.plan import plan
 from rocm_env.matrix.rattler_build import executable
+from rocm_env.sdk.pythons import with_gpu_tools
 from rocm_env.targets import choose_targets, parse_targets, require_known
 
 EXAMPLES = """examples:
@@ -96,9 +98,11 @@ def _request(arguments: argparse.Namespace) -> Request:
             "Nothing to build.", "Name a recipe, folder, archive, git URL or pypi:NAME==VERSION."
         )
     named = arguments.gfx or settings.gfx
-    targets = choose_targets(",".join(named) if named else None).targets or parse_targets(
-        variants.DEFAULT_TARGETS
-    )
+    torch_from = Path(python) if (python := arguments.torch_from or settings.torch_from) else None
+    targets = choose_targets(",".join(named) if named else None, with_gpu_tools(torch_from)).targets
+    targets = targets or parse_targets(variants.DEFAULT_TARGETS)
+    if arguments.runner in ("simulator", "emulator"):
+        require_linux(f"The {arguments.runner}", "Use --runner hardware, or none.")
     require_known(targets, None)
     channel = Path(arguments.channel or settings.channel).expanduser().resolve()
     if channel.exists() and not channel.is_dir():
@@ -119,7 +123,7 @@ def _request(arguments: argparse.Namespace) -> Request:
         build_env=_build_env(arguments.build_env),
         shard=_shard(arguments.shard),
         sdk=arguments.sdk or settings.sdk,
-        torch_from=Path(torch_from) if (torch_from := arguments.torch_from or settings.torch_from) else None,
+        torch_from=torch_from,
         dry_run=arguments.dry_run,
     )
 

@@ -37,15 +37,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--channel", metavar="URL", help="a published channel with the support packages (default: ./channel)")
     add("--runs-on", action="append", default=[], metavar="GFX=LABEL",
         help="build and test this target on the self-hosted runner with that label")  # fmt: skip
+    add("--windows", action="append", default=[], metavar="GFX=LABEL",
+        help="add win-64 jobs for this target, on the self-hosted runner with that label")  # fmt: skip
     add("-o", "--output", metavar="DIR", help="where it goes (default: ./NAME-feedstock)")
 
 
-def _runners(assignments: Sequence[str], targets: Sequence[Target]) -> dict[str, str]:
+def _runners(option: str, assignments: Sequence[str], targets: Sequence[Target]) -> dict[str, str]:
     runners = {}
     for assignment in assignments:
         name, _, label = assignment.partition("=")
         if not re.fullmatch(r"[\w.-]+", label, re.ASCII):
-            raise InputError(f"--runs-on {assignment} is not of the form GFX=LABEL, such as gfx942=mi300.")
+            raise InputError(f"{option} {assignment} is not of the form GFX=LABEL, such as gfx942=mi300.")
         if "gpu" in label.lower():
             raise InputError(
                 f"conda-smithy takes the label {label} for an NVIDIA runner, since it holds `gpu`.",
@@ -54,7 +56,7 @@ def _runners(assignments: Sequence[str], targets: Sequence[Target]) -> dict[str,
         for target in parse_targets(name):
             if target not in targets:
                 raise InputError(
-                    f"--runs-on names {target}, which is not among the targets.", "Add it to --gfx."
+                    f"{option} names {target}, which is not among the targets.", "Add it to --gfx."
                 )
             runners[target.name] = label
     return runners
@@ -83,7 +85,8 @@ def run(arguments: argparse.Namespace) -> int:
     settings = load_settings()
     targets = parse_targets(",".join(arguments.gfx or settings.gfx) or variants.DEFAULT_TARGETS)
     require_known(targets, None)
-    runners = _runners(arguments.runs_on, targets)
+    runners = _runners("--runs-on", arguments.runs_on, targets)
+    windows_runners = _runners("--windows", arguments.windows, targets)
     names = variants.split_list(arguments.python or settings.python) or [variants.DEFAULT_PYTHON]
     pythons, keys = (
         [variants.python_variant(name) for name in names],
@@ -103,7 +106,7 @@ def run(arguments: argparse.Namespace) -> int:
     feedstock = Feedstock(
         recipe.folder.resolve(), list(_addresses(recipe, settings)), local, keys,
         [python["python"] for python in pythons], pair,
-        [f"{channel}/{label_path(SIMULATOR)}", channel, "conda-forge"], runners,
+        [f"{channel}/{label_path(SIMULATOR)}", channel, "conda-forge"], runners, windows_runners,
     )  # fmt: skip
     write_feedstock(feedstock, folder)
     print(folder)

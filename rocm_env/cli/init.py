@@ -9,6 +9,7 @@ from rocm_env.cli.output import print_note
 from rocm_env.core.cache import cache_root
 from rocm_env.core.cache_usage import in_use
 from rocm_env.core.settings import load_settings
+from rocm_env.core.system import require_linux
 from rocm_env.matrix import variants
 from rocm_env.matrix.workspace import write_workspace
 from rocm_env.scaffold.workspace import FOLDER, environment_name
@@ -31,6 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    require_linux("`rocm-env init`")
     targets = choose_targets(",".join(arguments.gfx) if arguments.gfx else None).targets
     targets = targets or parse_targets(variants.DEFAULT_TARGETS)
     require_known(targets, None)

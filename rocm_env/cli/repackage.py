@@ -10,6 +10,7 @@ from rocm_env.core.cache import cache_root
 from rocm_env.core.cache_usage import in_use
 from rocm_env.core.errors import InputError
 from rocm_env.core.settings import load_settings
+from rocm_env.core.system import require_linux
 from rocm_env.matrix import variants
 from rocm_env.matrix.torch_wheel import download, repackage
 
@@ -28,6 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    require_linux("`rocm-env repackage`")
     settings = load_settings()
     files = [Path(text).expanduser() for text in arguments.wheels if text.endswith(".whl")]
     if missing := [str(path) for path in files if not path.is_file()]:

@@ -11,6 +11,7 @@ from dataclasses import replace
 
 from rocm_env.core.errors import InputError
 from rocm_env.core.settings import Settings, load_settings
+from rocm_env.core.system import require_linux
 from rocm_env.develop.backend import BACKENDS, choose_backend
 from rocm_env.develop.environment import RUNNERS, develop_environment
 from rocm_env.develop.tools import choose_tools, framework_python
@@ -59,6 +60,7 @@ def _environment(arguments: argparse.Namespace, settings: Settings) -> dict[str,
 
 
 def run(arguments: argparse.Namespace) -> int:
+    require_linux("`rocm-env run`")
     command = arguments.command[1:] if arguments.command[:1] == ["--"] else arguments.command
     if bool(command) == arguments.print_env:
         raise InputError("Give either a command or --print-env.", "For example: rocm-env run -- pytest")

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import argparse
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from rocm_env.cli.output import print_json, print_note
 from rocm_env.core.errors import GpuTestError, InputError
+from rocm_env.core.system import SUBDIR
 from rocm_env.gputest.gate import LEVELS, require_tested
 from rocm_env.gputest.record import add_result, read_results, record_path
 from rocm_env.gputest.runners import RUNNERS
 from rocm_env.gputest.runners.hardware import matching_gpus
 from rocm_env.matrix.package_test import built_for, test_package
+from rocm_env.sdk.pythons import with_gpu_tools
 from rocm_env.targets import detect_gpus, parse_targets
 
 EXAMPLES = """examples:
@@ -32,16 +35,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="print the result as one JSON object")
 
 
-def _in_channel(folder: Path, runner: str) -> list[Path]:
+def _in_channel(folder: Path, runner: str, environ: Mapping[str, str]) -> list[Path]:
     """On a machine with a GPU, only what that can run, unless another runner is named."""
-    files = [*sorted(folder.glob("linux-64/*.conda")), *sorted(folder.glob("*.conda"))]
+    files = [*sorted(folder.glob(f"{SUBDIR}/*.conda")), *sorted(folder.glob("*.conda"))]
     targets = {path: parse_targets(variant["gfx"])[0] for path in files if (variant := built_for(path))}
     if not targets:
         raise InputError(f"{folder} holds no package with GPU tests.", "Name a channel that rocm-env built.")
-    gpus = [gpu.effective for gpu in detect_gpus() if gpu.visible]
+    gpus = [gpu.effective for gpu in detect_gpus(environ) if gpu.visible]
     if runner != "hardware" and not (runner == "auto" and gpus):
         return list(targets)
-    if matching := [path for path, target in targets.items() if matching_gpus(target.archs, os.environ)]:
+    if matching := [path for path, target in targets.items() if matching_gpus(target.archs, environ)]:
         return matching
     raise GpuTestError(
         f"{folder} is for {', '.join(sorted({target.name for target in targets.values()}))}, "
@@ -50,12 +53,12 @@ def _in_channel(folder: Path, runner: str) -> list[Path]:
     )
 
 
-def _packages(paths: list[Path], runner: str) -> list[Path]:
+def _packages(paths: list[Path], runner: str, environ: Mapping[str, str]) -> list[Path]:
     packages: list[Path] = []
     for path in (path.expanduser().resolve() for path in paths):
         if not path.exists():
             raise InputError(f"{path} does not exist.", "Name a .conda file or a channel's folder.")
-        packages += _in_channel(path, runner) if path.is_dir() else [path]
+        packages += _in_channel(path, runner, environ) if path.is_dir() else [path]
     for package in packages:  # so that no test is run for a result that cannot be kept
         read_results(package)
         if not os.access(package.parent, os.W_OK):
@@ -95,7 +98,10 @@ def _test(package: Path, arguments: argparse.Namespace) -> dict[str, Any]:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    results = [_test(package, arguments) for package in _packages(arguments.packages, arguments.runner)]
+    environ = with_gpu_tools(Path(arguments.torch_from) if arguments.torch_from else None)
+    results = [
+        _test(package, arguments) for package in _packages(arguments.packages, arguments.runner, environ)
+    ]
     if arguments.json:
         print_json({"packages": results})
     return GpuTestError.exit_code if any(result["error"] for result in results) else 0

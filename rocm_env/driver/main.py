@@ -11,11 +11,15 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from rocm_env.core.errors import RocmEnvError
+from rocm_env.core.errors import RocmEnvError, SdkError
 from rocm_env.core.files import write_json
 from rocm_env.core.job import HANDOVER_FOLDER, Job
+from rocm_env.core.system import WINDOWS
 from rocm_env.driver.build_step import run_build_step
 from rocm_env.driver.test_step import run_test_step
+from rocm_env.sdk import find_sdk
+from rocm_env.sdk.pythons import inspect_python
+from rocm_env.sdk.torch import major_minor, require_torch
 
 
 def _report_error(job: Job, error: RocmEnvError) -> None:
@@ -36,6 +40,25 @@ def _fetch_handover(prefix: Path) -> None:
             shutil.copytree(handover, HANDOVER_FOLDER)
 
 
+def _with_own_torch(job: Job) -> Job:
+    """No conda package has ROCm for Windows, so under rattler-build alone the machine names its Python."""
+    if job.torch_python or not WINDOWS:
+        return job
+    if not (named := os.environ.get("ROCM_ENV_TORCH_FROM")):
+        raise SdkError("ROCM_ENV_TORCH_FROM is not set.", "Name a Python that has a ROCm torch and its SDK.")
+    torch = require_torch(Path(named))
+    python, pair = torch.python, (torch.line, major_minor(torch.rocm_version))
+    wanted = (os.environ.get("pytorch", pair[0]), os.environ.get("rocm", pair[1]))  # noqa: SIM112
+    if pair != wanted or python.version != inspect_python().version:
+        raise SdkError(
+            f"{named} has Python {python.version} and torch {torch.version}, and this job is for Python "
+            f"{inspect_python().version} and torch {wanted[0]} with ROCm {wanted[1]}."
+        )
+    return replace(
+        job, torch_python=str(python.executable), sdk_root=str(find_sdk(python=python.executable).root)
+    )
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(prog="rocm-env-step")
     steps = parser.add_subparsers(dest="step", required=True)
@@ -48,6 +71,7 @@ def main() -> int:
     if jobs := job.environment.get("ROCM_ENV_JOBS"):
         os.environ["ROCM_ENV_JOBS"] = jobs
     try:
+        job = _with_own_torch(job)
         if arguments.step == "build":
             run_build_step(job, prefix, arguments.project.resolve())
         else:

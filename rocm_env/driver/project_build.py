@@ -120,7 +120,7 @@ class ProjectBuild:
         for view in views:
             self._clean(original)
             wheel, last_words = self._attempt(view, output / view, given, is_last_try=view == views[-1])
-            if wheel and (not self.settings.device_code or any(self.session.ir_folder.glob("*.bc"))):
+            if wheel and (not self.settings.device_code or self.session.made_device_code):
                 return wheel
             log.info("rocm-env: the build gave no GPU code with sees = %r.", view)
             complaints.append("It built no GPU code." if wheel else last_words)

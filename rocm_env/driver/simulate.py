@@ -11,6 +11,7 @@ from pathlib import Path
 from rocm_env.core.cache import cache_root
 from rocm_env.core.errors import InputError, RocmEnvError
 from rocm_env.core.job import HANDOVER_FOLDER
+from rocm_env.core.system import require_linux
 from rocm_env.gputest.package import InstalledPackage, read_package
 from rocm_env.gputest.simulator.environment import simulator_environment
 from rocm_env.sdk import find_sdk
@@ -63,6 +64,7 @@ def main() -> int:
     arguments = parser.parse_args()
     command = arguments.command[arguments.command[:1] == ["--"] :]
     try:
+        require_linux("The simulator")
         if not command:
             raise InputError("Name a command.", "For example: rocm-env-simulate python script.py")
         prefix = arguments.prefix.resolve()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-import os
 import sys
 import tempfile
 from pathlib import Path
@@ -12,6 +11,7 @@ from rocm_env.core.cache import cache_root
 from rocm_env.core.errors import GpuTestError
 from rocm_env.core.files import write_json
 from rocm_env.core.job import Job
+from rocm_env.core.system import site_packages
 from rocm_env.gputest.native import NativeBuilder
 from rocm_env.gputest.package import ir_of_dependencies, read_package
 from rocm_env.gputest.package_run import PackageRun
@@ -20,6 +20,7 @@ from rocm_env.gputest.runners.interface import Subject
 from rocm_env.gputest.settings import read_suite_settings
 from rocm_env.gputest.verdict import Run, check_run, summary
 from rocm_env.sdk import find_sdk
+from rocm_env.sdk.pythons import with_gpu_tools
 
 logger = logging.getLogger(__name__)
 
@@ -27,8 +28,7 @@ logger = logging.getLogger(__name__)
 def run_test_step(job: Job, prefix: Path, folder: Path) -> None:
     if job.runner == "none":
         return
-    site_packages = prefix / f"lib/python{sys.version_info.major}.{sys.version_info.minor}/site-packages"
-    package, settings = read_package(folder, site_packages), read_suite_settings(folder)
+    package, settings = read_package(folder, site_packages(prefix)), read_suite_settings(folder)
     sdk = find_sdk(Path(job.sdk_root) if job.sdk_root else None, environ={"PREFIX": str(prefix)})
     subject = Subject(
         archs=package.archs,
@@ -36,7 +36,7 @@ def run_test_step(job: Job, prefix: Path, folder: Path) -> None:
         builder=NativeBuilder(sdk, prefix, Path(job.cache) if job.cache else cache_root()),
         environ={
             "ROCM_ENV_SIM_KERNEL_SECONDS": str(settings.kernel_seconds),
-            **os.environ,
+            **with_gpu_tools(Path(job.torch_python or sys.executable)),
             **job.environment,
         },
         ir_folders=[package.ir_folder, *ir_of_dependencies(prefix)],

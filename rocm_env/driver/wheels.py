@@ -12,6 +12,7 @@ from pathlib import Path
 
 from rocm_env.core.errors import BuildError
 from rocm_env.core.process import capture
+from rocm_env.core.system import MODULE_SUFFIXES
 from rocm_env.core.text import read_toml
 
 _CALL_BACK_END = """
@@ -82,5 +83,5 @@ def compile_bytecode(site_packages: Path, files: list[str]) -> None:
 
 
 def top_level_modules(files: list[str]) -> list[str]:
-    tops = {name.partition("/")[0].partition(".")[0] for name in files if name.endswith((".py", ".so"))}
+    tops = {name.partition("/")[0].partition(".")[0] for name in files if name.endswith(MODULE_SUFFIXES)}
     return sorted(name for name in tops if name.isidentifier())

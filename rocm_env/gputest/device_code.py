@@ -7,9 +7,11 @@ import struct
 from collections.abc import Iterable
 from pathlib import Path
 
+from rocm_env.core.pe import Pe, is_pe
 from rocm_env.gputest.elf import Elf
 
 _BUNDLE = b"__CLANG_OFFLOAD_BUNDLE__"
+_SECTION = ".hip_fatbin"
 _NAME_PART = re.compile(r"L?(\d+)")
 # Kernels that a project gets from header libraries, which compile many that a given input never needs.
 LIBRARY_NAMESPACES = ("rocprim::", "hipcub::", "thrust::", "rocrand", "at::", "c10::")
@@ -31,7 +33,8 @@ def kernels_in(libraries: Iterable[Path]) -> dict[str, set[str]]:
     """The kernels' symbols for each arch."""
     kernels: dict[str, set[str]] = {}
     for library in libraries:
-        bundles = Elf(library.read_bytes()).section(".hip_fatbin")
+        data = library.read_bytes()
+        bundles = b"".join(Pe(data).contents(_SECTION)) if is_pe(data) else Elf(data).section(_SECTION)
         for found in re.finditer(_BUNDLE, bundles):
             for arch, code in code_objects(bundles, found.start()).items():
                 names = (symbol.name for symbol in Elf(code).dynamic_symbols())

@@ -7,6 +7,8 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
+from rocm_env.core.system import WINDOWS
+from rocm_env.gputest.dll_launches import LIBRARIES_VARIABLE
 from rocm_env.gputest.journal import DISCARD_LAUNCHES, KEEP_LAUNCHES, LAUNCH_LOG_VARIABLE
 from rocm_env.gputest.native import NativeBuilder
 from rocm_env.gputest.python_path import prepend
@@ -15,7 +17,14 @@ _SOURCE = Path(__file__).with_suffix(".cpp")
 _LIBRARY = "librocm_env_launch_log.so"
 
 
-def log_launches(environment: dict[str, str], builder: NativeBuilder, folder: Path) -> None:
+def log_launches(
+    environment: dict[str, str], builder: NativeBuilder, folder: Path, libraries: Iterable[Path] = ()
+) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    environment[LAUNCH_LOG_VARIABLE] = str(folder)
+    if WINDOWS:  # the recorder counts, and only for these
+        environment[LIBRARIES_VARIABLE] = os.pathsep.join(map(str, libraries))
+        return
     flags = ["-O1", "-fno-exceptions", "-fno-threadsafe-statics"]
     (code,) = builder.objects(_SOURCE.parent, [(_SOURCE, flags)])
     built = builder.folder(
@@ -23,8 +32,6 @@ def log_launches(environment: dict[str, str], builder: NativeBuilder, folder: Pa
         code.parent.name,
         lambda made: builder.link(made / _LIBRARY, code, "-nostdlib++", "-ldl"),
     )
-    folder.mkdir(parents=True, exist_ok=True)
-    environment[LAUNCH_LOG_VARIABLE] = str(folder)
     # By name, since LD_PRELOAD cannot hold a path with a space.
     prepend(environment, "LD_LIBRARY_PATH", built)
     prepend(environment, "LD_PRELOAD", Path(_LIBRARY))

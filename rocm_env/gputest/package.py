@@ -6,8 +6,10 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
+from rocm_env.core import pe
 from rocm_env.core.errors import GpuTestError
 from rocm_env.core.job import HANDOVER_FOLDER
+from rocm_env.core.system import link
 from rocm_env.gputest.elf import is_elf
 
 MANIFEST_FORMAT = 1
@@ -26,13 +28,13 @@ class InstalledPackage:
     @property
     def libraries(self) -> list[Path]:
         paths = (self.site_packages / name for name in self.files if not name.endswith((".py", ".pyc")))
-        return [path for path in paths if path.is_file() and is_elf(path)]
+        return [path for path in paths if path.is_file() and (is_elf(path) or path.suffix in pe.SUFFIXES)]
 
     def link_into(self, folder: Path) -> None:
         """For another Python's path: this package without the rest of its environment."""
         folder.mkdir(parents=True, exist_ok=True)
         for name in {Path(file).parts[0] for file in self.files} - {".."}:
-            (folder / name).symlink_to(self.site_packages / name)
+            link(folder / name, self.site_packages / name)
 
     def graft_onto_sources(self, folder: Path) -> None:
         """Tests in or beside the package's source folder import that, so it gets the installed files."""
@@ -42,7 +44,7 @@ class InstalledPackage:
                 for file in (file for file in self.files if file.startswith(f"{name}/")):
                     (root / file).parent.mkdir(parents=True, exist_ok=True)
                     (root / file).unlink(missing_ok=True)
-                    (root / file).symlink_to(self.site_packages / file)
+                    link(root / file, self.site_packages / file)
 
 
 def read_package(folder: Path, site_packages: Path) -> InstalledPackage:

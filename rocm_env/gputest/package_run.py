@@ -54,7 +54,9 @@ class PackageRun:
             prepend(environment, "PYTHONPATH", SOURCES / "site", self.scratch / "package")
             environment["ROCM_ENV_LAST_SITE"] = str(self.package.site_packages)
             environment["PYTHONDONTWRITEBYTECODE"] = "1"
-        log_launches(environment, self.runner.subject.builder, self.scratch / "launches")
+        log_launches(
+            environment, self.runner.subject.builder, self.scratch / "launches", self.package.libraries
+        )
         self.device = replace(self.device, environment=environment)
 
     def _configuration(self) -> str:

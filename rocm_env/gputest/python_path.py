@@ -6,8 +6,9 @@ import os
 from pathlib import Path
 
 import rocm_env
-from rocm_env.core.digests import value_digest
+from rocm_env.core.digests import tree_digest, value_digest
 from rocm_env.core.files import staged_directory
+from rocm_env.core.system import WINDOWS, link
 
 CACHE_PART = "simulator"  # the folder of the cache for all that tests need
 
@@ -18,8 +19,9 @@ def prepend(environment: dict[str, str], name: str, *paths: Path) -> None:
 
 def package_link_folder(cache: Path) -> Path:
     package = Path(rocm_env.__file__).resolve().parent
-    folder = cache / CACHE_PART / f"link-{value_digest(package)}"
+    key = tree_digest(package) if WINDOWS else value_digest(package)  # a copy does not follow edits
+    folder = cache / CACHE_PART / f"link-{key}"
     if not folder.is_dir():
         with staged_directory(folder) as staging:
-            (staging / package.name).symlink_to(package)
+            link(staging / package.name, package)
     return folder

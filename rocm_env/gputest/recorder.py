@@ -15,6 +15,8 @@ from typing import Any
 
 import pytest
 
+from rocm_env.core.paths import relative_or_absolute
+from rocm_env.gputest import dll_launches
 from rocm_env.gputest.journal import (
     DISCARD_LAUNCHES,
     JOURNAL_VARIABLE,
@@ -46,6 +48,10 @@ class Recorder:
         self._reports: dict[str, list[pytest.TestReport]] = {}
         self._done = journal.read().outcomes  # in earlier processes
         self._launch_log = os.environ.get(LAUNCH_LOG_VARIABLE)
+        if sys.platform == "win32" and self._launch_log:
+            libraries = os.environ.get(dll_launches.LIBRARIES_VARIABLE, "").split(os.pathsep)
+            log = Path(self._launch_log, str(os.getpid()))
+            dll_launches.LaunchCounter(list(map(Path, libraries)), log).start()
         self._device_lost = False
         library = os.environ.get(PROBLEMS_VARIABLE)
         self._problems = ctypes.CDLL(library) if library else None
@@ -103,7 +109,7 @@ class Recorder:
             self._journal.add(_outcome(report.nodeid, [report]))
 
     def pytest_ignore_collect(self, collection_path: Path, config: pytest.Config) -> bool | None:
-        return os.path.relpath(collection_path, config.rootpath) in self._done or None
+        return relative_or_absolute(collection_path, config.rootpath) in self._done or None
 
     def _settle_launches(self, verdict: str) -> None:
         if self._launch_log:

@@ -10,6 +10,7 @@ from rocm_env import __version__
 from rocm_env.channel.metadata import read_info
 from rocm_env.core.job import HANDOVER_FOLDER
 from rocm_env.core.library import bundled
+from rocm_env.core.system import WINDOWS
 from rocm_env.driver.import_check import SHIPPED, import_roots
 from rocm_env.matrix.cells import Cell
 from rocm_env.matrix.rattler_build import Launcher
@@ -62,7 +63,7 @@ def companion_packages(cell: Cell, package: Path, own: Sequence[Path], launcher:
     assert cell.environment
     channel, by_name = cell.environment.solution.channel, {path.name.rsplit("-", 2)[0]: path for path in own}
     found = stub_packages(package, cell.variant["python"], channel, launcher)
-    found += plugin_packages(channel, launcher)
+    found += [] if WINDOWS else plugin_packages(channel, launcher)  # it reads Linux's driver
     if "rocm-torch-abi" in by_name:
         found += provider_packages(cell.variant, channel, launcher)
     if "rocm-env-driver" in by_name:

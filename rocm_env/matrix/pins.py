@@ -10,6 +10,7 @@ from typing import NamedTuple
 from rocm_env.core.errors import InputError
 from rocm_env.core.files import write_file
 from rocm_env.core.library import variant_files
+from rocm_env.core.system import WINDOWS
 from rocm_env.core.text import read_user_text
 
 HEADER = "# rocm-env pins, format 1: name, version, build, sha256. Written by `pixi run pin-recipes`."
@@ -44,6 +45,8 @@ def read_pins(path: Path) -> list[Pin]:
 
 def pins_for(variant: Mapping[str, str]) -> list[Pin]:
     """An outside SDK or torch changes no conda package, so its cells take the nearest pins that there are."""
+    if WINDOWS:  # the pins are of linux-64's packages
+        return []
     files, python = variant_files("pins"), f"-py{variant['python']}"
     names = [pins_name(variant)]
     if "sdk_source" in variant or "torch_source" in variant:

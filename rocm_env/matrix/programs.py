@@ -13,6 +13,7 @@ from rocm_env.core.cache import cache_root
 from rocm_env.core.errors import InputError
 from rocm_env.core.files import locked
 from rocm_env.core.settings import load_settings
+from rocm_env.core.system import EXE, program_folder
 from rocm_env.matrix.solving import virtual_packages
 from rocm_env.sources.registries import conda_forge
 
@@ -45,4 +46,4 @@ def fetched_rattler_build() -> Path:
                     "Put it on PATH, or name a mirror: export ROCM_ENV_CONDA_FORGE=URL",
                 ) from None
             (prefix / ".complete").touch()
-    return prefix / "bin/rattler-build"
+    return program_folder(prefix) / f"rattler-build{EXE}"

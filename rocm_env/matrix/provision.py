@@ -8,6 +8,7 @@ from pathlib import Path
 
 from rocm_env.core.digests import value_digest
 from rocm_env.core.errors import InputError, SdkError
+from rocm_env.core.system import WINDOWS
 from rocm_env.matrix import variants
 from rocm_env.matrix.cells import Provision, Request
 from rocm_env.matrix.environments import Resolver
@@ -16,6 +17,7 @@ from rocm_env.matrix.support import fetch_support
 from rocm_env.matrix.variants import Variant
 from rocm_env.sdk import Sdk
 from rocm_env.sdk.choice import own_rocm_torch, own_sdk, require_fit
+from rocm_env.sdk.description import WHEEL_REMEDY
 from rocm_env.sdk.pythons import active_python
 from rocm_env.sdk.stamps import sdk_stamp, stamp
 from rocm_env.sdk.torch import InstalledTorch, loads_gpu_libraries, major_minor
@@ -30,6 +32,11 @@ def provisions(request: Request, resolver: Resolver) -> list[Provision]:
     if torch := _outside_torch(request):
         pair = variants.derived_pair(torch.line, major_minor(torch.rocm_version), torch.python.version)
         pairs, pythons = [pair], [variants.derived_python(torch.python.version)]
+    elif WINDOWS:
+        raise SdkError(
+            "On Windows a build needs a ROCm torch, and none is active.",
+            "Install torch and rocm[devel] from AMD's index, and name that Python with --torch-from.",
+        )
     else:
         pythons = [variants.python_variant(name) for name in request.pythons or [variants.DEFAULT_PYTHON]]
         pairs = [variants.torch_variant(name) for name in request.torches or [variants.DEFAULT_TORCH]]
@@ -67,7 +74,7 @@ def _torch_keys(request: Request, torch: InstalledTorch) -> Variant:
     present = {gpu.effective for gpu in detect_gpus() if gpu.visible}
     on_hardware = all(present.intersection(target.members) for target in request.targets)
     simulated = request.runner == "simulator" or (request.runner == "auto" and not on_hardware)
-    needs_cpu_build = simulated and loads_gpu_libraries(torch.folder)
+    needs_cpu_build = simulated and not WINDOWS and loads_gpu_libraries(torch.folder)
     return {
         "torch_source": "external_simulated" if needs_cpu_build else "external",
         "torch_inputs": value_digest(torch.version, stamp(torch.folder / "include", torch.folder / "lib")),
@@ -124,10 +131,17 @@ class _SdkChoice:
         return sdk
 
     def _default_is_for(self, rocm: str) -> bool:
-        return major_minor(self._resolver.support_recipe("rocm-env-sdk", self._pair).version) == rocm
+        return (
+            not WINDOWS
+            and major_minor(self._resolver.support_recipe("rocm-env-sdk", self._pair).version) == rocm
+        )
 
     def _default_or_stand_in(self) -> Sdk | None:
         """None if the default SDK can be had; else the first other source that serves."""
+        if WINDOWS:
+            raise SdkError(
+                f"No ROCm {self._pair['rocm']} SDK was found, and Windows has no default one.", WHEEL_REMEDY
+            )
         rocm, settings = self._pair["rocm"], self._request.settings
         if not self._default_is_for(rocm):
             raise SdkError(

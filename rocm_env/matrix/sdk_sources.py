@@ -18,6 +18,7 @@ from rocm_env.core.errors import SdkError
 from rocm_env.core.files import locked
 from rocm_env.core.process import capture
 from rocm_env.core.settings import Settings
+from rocm_env.core.system import script
 from rocm_env.matrix.solving import virtual_packages
 from rocm_env.sdk import Sdk, find_sdk
 from rocm_env.sources.downloads import UnavailableError, fetch_to
@@ -102,7 +103,7 @@ def therock_sdk(rocm: str, settings: Settings) -> Sdk:
             "-m",
             "pip",
             "--python",
-            venv / "bin/python",
+            script(venv, "python"),
             "install",
             "-q",
         ]
@@ -112,7 +113,7 @@ def therock_sdk(rocm: str, settings: Settings) -> Sdk:
             raise SdkError(
                 f"{index} does not serve {requirement}: {error.message.splitlines()[-1]}"
             ) from None
-        capture([venv / "bin/rocm-sdk", "init"], error=SdkError)
+        capture([script(venv, "rocm-sdk"), "init"], error=SdkError)
 
     return find_sdk(python=_installed([index, requirement, sys.executable], fill), environ={})
 

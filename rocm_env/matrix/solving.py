@@ -21,6 +21,7 @@ from rocm_env.core.cache import cache_root
 from rocm_env.core.digests import value_digest
 from rocm_env.core.errors import InputError
 from rocm_env.core.files import locked, write_file
+from rocm_env.core.system import SUBDIR
 from rocm_env.matrix.pins import Pin
 
 UNPINNED_LIFE_SECONDS = 24 * 3600
@@ -48,7 +49,7 @@ class Solver:
 
     def _records(self, specs: Sequence[str], pins: Sequence[Pin]) -> list[RepoDataRecord]:
         query = solve(
-            [self._conda_forge], specs, gateway=self._gateway, platforms=["linux-64", "noarch"],
+            [self._conda_forge], specs, gateway=self._gateway, platforms=[SUBDIR, "noarch"],
             constraints=[pin.spec() for pin in pins], virtual_packages=virtual_packages(),
         )  # fmt: skip
         try:
@@ -63,7 +64,7 @@ class Solver:
 
     def _lacking(self, spec: str, accepted: Sequence[str], cause: SolverError) -> str:
         """The missing dependency of a build that would otherwise fit, as a sentence."""
-        query = self._gateway.query([self._conda_forge], ["linux-64", "noarch"], [spec], recursive=False)
+        query = self._gateway.query([self._conda_forge], [SUBDIR, "noarch"], [spec], recursive=False)
         abi = accepted[0].replace("python", "python_abi") if accepted else ""
         needed = {
             dependency

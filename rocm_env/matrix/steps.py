@@ -12,12 +12,15 @@ from typing import Any
 
 from rocm_env.core import errors
 from rocm_env.core.job import Job
+from rocm_env.core.system import WINDOWS
 from rocm_env.matrix.rattler_build import Launcher, last_words
 
 Report = dict[str, Any]
 
 # rattler-build hides the user's variables from the steps, so those that they need travel in the job.
-BUILD_VARIABLES = ("CCACHE_REMOTE_STORAGE", "CCACHE_REMOTE_ONLY", "CCACHE_RESHARE", "ROCM_ENV_JOBS")
+BUILD_VARIABLES = ["CCACHE_REMOTE_STORAGE", "CCACHE_REMOTE_ONLY", "CCACHE_RESHARE", "ROCM_ENV_JOBS"]
+if WINDOWS:  # how a developer prompt tells clang which Visual Studio to use
+    BUILD_VARIABLES += ("INCLUDE", "LIB", "VCTOOLSINSTALLDIR", "VCINSTALLDIR")
 TEST_PREFIXES = (
     "HSA_",
     "HIP_",

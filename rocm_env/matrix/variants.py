@@ -10,6 +10,7 @@ import yaml
 
 from rocm_env.core.errors import InputError
 from rocm_env.core.library import variant_files
+from rocm_env.core.system import WINDOWS
 from rocm_env.core.text import read_user_text
 from rocm_env.targets import Target, isa_version
 
@@ -17,7 +18,7 @@ Variant = dict[str, str]
 
 DEFAULT_PYTHON = "3.12"
 DEFAULT_TORCH = "2.13-rocm7.2"
-DEFAULT_TARGETS = "gfx942,gfx1100"
+DEFAULT_TARGETS = "gfx1100,gfx1201" if WINDOWS else "gfx942,gfx1100"
 
 
 def split_list(texts: Iterable[str]) -> list[str]:

@@ -18,6 +18,7 @@ from rocm_env.core.cache import cache_root
 from rocm_env.core.digests import value_digest
 from rocm_env.core.errors import InputError
 from rocm_env.core.files import write_json
+from rocm_env.core.system import SUBDIR
 from rocm_env.core.text import read_toml
 
 ANSWER_LIFE_SECONDS = 24 * 3600
@@ -35,7 +36,7 @@ def requirement_for_module(module: str) -> str:
 
 
 def applicable(texts: Iterable[str]) -> list[Requirement]:
-    """The requirements that hold on Linux for some supported Python, with no extra asked for."""
+    """The requirements that hold on this system for some supported Python, with no extra asked for."""
     requirements = []
     for text in texts:
         try:
@@ -69,7 +70,7 @@ class CondaNames:
         self._gateway = Gateway(client=Client.authenticated_client())
 
     def _records(self, name: str) -> list[RepoDataRecord]:
-        query = self._gateway.query([self._channel], ["linux-64", "noarch"], [name], recursive=False)
+        query = self._gateway.query([self._channel], [SUBDIR, "noarch"], [name], recursive=False)
         try:
             return [record for subdir in asyncio.run(query) for record in subdir]
         except (GatewayError, FetchRepoDataError) as error:

@@ -38,8 +38,13 @@ class Feedstock:
     targets: Sequence[Mapping[str, str]]  # the variant keys of each
     pythons: Sequence[str]
     pair: Mapping[str, str]  # pytorch and rocm
-    channels: Sequence[str]
+    channels: Sequence[str]  # the first is the simulator's label
     runners: Mapping[str, str]  # a self-hosted runner's label, by target
+    windows_runners: Mapping[str, str]  # likewise; only these targets get Windows jobs
+
+    @property
+    def is_self_hosted(self) -> bool:
+        return bool(self.runners or self.windows_runners)
 
 
 def _recipe_text(feedstock: Feedstock, folder: Path) -> str:
@@ -52,7 +57,7 @@ def _recipe_text(feedstock: Feedstock, folder: Path) -> str:
             f"The sources of {feedstock.recipe} cannot be rewritten.",
             "Give each `url:` and `path:` one value, on its own line and under no condition.",
         )
-    if feedstock.runners and "use_keys: [" not in text:
+    if feedstock.is_self_hosted and "use_keys: [" not in text:
         raise InputError(f"{feedstock.recipe} has no line `use_keys: [gfx, ...]` for the runners' labels.")
     urls, paths = iter(feedstock.urls), enumerate(feedstock.paths)
 
@@ -72,15 +77,21 @@ def _recipe_text(feedstock: Feedstock, folder: Path) -> str:
 
     text = _SOURCE_PATH.sub(copied, _SOURCE_URL.sub(lambda _: next(urls), text))
     text = text.replace("rocm-env-step test", "rocm-env-step test --runner ${{ gpu_runner }}")
-    text = re.sub(r"(?m)^build:.*\n(?!(?:  .*\n)*  skip:)", r"\g<0>  skip: not linux\n", text)
-    if feedstock.runners:  # smithy drops the keys that a recipe does not use
+    skip = "osx" if feedstock.windows_runners else "not linux"
+    text = re.sub(r"(?m)^build:.*\n(?!(?:  .*\n)*  skip:)", rf"\g<0>  skip: {skip}\n", text)
+    if feedstock.windows_runners:
+        text = text.replace("secrets: [ROCM_ENV_JOB", "secrets: [ROCM_ENV_TORCH_FROM, ROCM_ENV_JOB")
+    if feedstock.is_self_hosted:  # smithy drops the keys that a recipe does not use
         text = text.replace("use_keys: [", "use_keys: [github_actions_labels, ")
     # On its own GPU's machine a job must not fall back to the simulator.
     targets = [
         {**keys, "gpu_runner": "hardware" if keys["gfx"] in feedstock.runners else "simulator"}
         for keys in feedstock.targets
     ]
-    return _with_context(text, targets)
+    text = _with_context(text, targets)
+    if feedstock.windows_runners:
+        text = text.replace("  gpu_runner: ${{ ", '  gpu_runner: ${{ "hardware" if win else ')
+    return text
 
 
 def _with_context(text: str, targets: Sequence[Mapping[str, str]]) -> str:
@@ -104,10 +115,18 @@ def _variants(feedstock: Feedstock) -> dict[str, object]:
         "rocm_env_inputs": ["feedstock"],
         "channel_sources": [",".join(feedstock.channels)],
     }
-    if feedstock.runners:
+    if feedstock.is_self_hosted:
         labels = {name: f"self-hosted@{label}" for name, label in feedstock.runners.items()}
         variants["github_actions_labels"] = [labels.get(name, HOSTED_RUNNER) for name in names]
         variants["zip_keys"] = [["gfx", "github_actions_labels"]]
+    if feedstock.windows_runners:
+        on_windows = {
+            "gfx": list(feedstock.windows_runners),
+            "github_actions_labels": [f"self-hosted@{label}" for label in feedstock.windows_runners.values()],
+            "channel_sources": [",".join(feedstock.channels[1:])],
+        }
+        for key, values in on_windows.items():
+            variants[key] = [{"if": "win", "then": values, "else": variants[key]}]
     return variants
 
 
@@ -115,12 +134,14 @@ def _configuration(feedstock: Feedstock) -> dict[str, object]:
     configuration: dict[str, object] = {
         "conda_build_tool": "rattler-build",
         "conda_install_tool": "micromamba",
-        "provider": {"linux_64": "github_actions"},
+        "provider": dict.fromkeys(
+            ["linux_64", *["win_64"] * bool(feedstock.windows_runners)], "github_actions"
+        ),
         "azure": {"build_id": 1},  # or a rerender asks Azure for one
         # No stranger's pull request is to run on a self-hosted machine.
         "github_actions": {
             "store_build_artifacts": True,
-            **({"triggers": ["push"]} if feedstock.runners else {}),
+            **({"triggers": ["push"]} if feedstock.is_self_hosted else {}),
         },
     }
     return configuration | ({"docker": {"executable": f"sh {_DOCKER_SCRIPT}"}} if feedstock.runners else {})

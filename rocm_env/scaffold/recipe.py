@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 import re
 import shutil
 from dataclasses import asdict, dataclass, replace
@@ -12,6 +11,7 @@ from urllib.parse import quote
 
 from rocm_env.core.files import write_file
 from rocm_env.core.library import recipe_folders
+from rocm_env.core.paths import relative_or_absolute
 from rocm_env.core.recipe_settings import FILE_NAME, FORMAT
 from rocm_env.core.settings import load_settings
 from rocm_env.core.text import read_user_text
@@ -53,7 +53,7 @@ def _source_lines(origin: Origin, home: Path | None) -> list[str]:
     if origin.kind == "git":
         return [f"git: {scalar(origin.place)}", f"rev: {scalar(origin.revision)}"]
     if origin.kind == "folder":
-        return [f"path: {scalar(os.path.relpath(origin.place, home.resolve()))}"]
+        return [f"path: {scalar(relative_or_absolute(origin.place, home.resolve()))}"]
     url = origin.place if origin.kind == "url" else Path(origin.place).as_uri()
     return [f"url: {scalar(url)}", f"sha256: {scalar(origin.sha256)}"]
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from rocm_env.core.cache import cache_root
 from rocm_env.core.digests import file_sha256, value_digest
 from rocm_env.core.files import staged_directory
+from rocm_env.core.system import WINDOWS
 from rocm_env.sources.archives import Budget
 
 _TOOL_FOLDERS = frozenset(
@@ -40,7 +41,7 @@ def _is_left_over(path: Path, root: Path) -> bool:
         )
         is_ours = path.resolve() == cache_root() or (path / "rocm-env.toml").exists()
         return is_output or is_ours or any((path / marker).exists() for marker in _MARKERS)
-    if path.suffix in (".o", ".pyc") or (path.suffix == ".so" and "python" in path.name):
+    if path.suffix in (".o", ".pyc", ".pyd") or (path.suffix == ".so" and "python" in path.name):
         return True
     if "hip" in str(path.relative_to(root)) and path.is_file():
         with path.open("rb") as handle:
@@ -54,7 +55,7 @@ def _entries(root: Path, folder: Path, parents: frozenset[Path]) -> Iterator[tup
         real = Path(os.path.realpath(path))
         if not real.exists() or _is_left_over(path, root):
             continue
-        if path.is_symlink() and real.is_relative_to(root):
+        if not WINDOWS and path.is_symlink() and real.is_relative_to(root):
             yield path, os.path.relpath(real, path.parent)
         elif path.is_file():
             yield path, None

@@ -14,20 +14,25 @@ build:
 
 requirements:
   run:
-    - libgcc-devel_linux-64 14.3.*
-    - libstdcxx-devel_linux-64 14.3.*
-    - sysroot_linux-64 2.28.*
-    - libgcc >=14
-    - libstdcxx >=14
-    - ccache >=4.10
+    - if: linux
+      then:
+        - libgcc-devel_linux-64 14.3.*
+        - libstdcxx-devel_linux-64 14.3.*
+        - sysroot_linux-64 2.28.*
+        - libgcc >=14
+        - libstdcxx >=14
+        - ccache >=4.10
     - ninja
   run_exports:
-    - __glibc >=2.28
-    - libgcc >=14
-    - libstdcxx >=14
+    - if: linux
+      then: [__glibc >=2.28, libgcc >=14, libstdcxx >=14]
+      else: [ucrt >=10.0.20348.0, vc14_runtime >=14.44]
 
 tests:
-  - script: ccache --version && ninja --version
+  - script:
+      - if: linux
+        then: ccache --version
+      - ninja --version
 
 about:
   summary: Stands for a ROCm SDK that is installed outside conda

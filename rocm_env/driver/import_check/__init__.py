@@ -10,6 +10,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from rocm_env.core.files import write_file
+from rocm_env.core.system import MODULE_SUFFIXES
 
 SHIPPED = Path(__file__).with_name("shipped")
 
@@ -36,7 +37,7 @@ def record_line(name: str, content: bytes) -> str:
 def import_roots(files: Sequence[str]) -> list[str]:
     """The outermost modules among a package's files. A namespace, which others share, is looked into."""
     names, roots = set(files), set()
-    for parts in (name.split("/") for name in names if name.endswith((".py", ".so"))):
+    for parts in (name.split("/") for name in names if name.endswith(MODULE_SUFFIXES)):
         packages = (n for n in range(1, len(parts)) if "/".join([*parts[:n], "__init__.py"]) in names)
         depth = next(packages, len(parts))
         root = [*parts[: depth - 1], parts[depth - 1].partition(".")[0]]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 
 from rocm_env.core.errors import InputError
+from rocm_env.core.system import WINDOWS, require_linux
 from rocm_env.gputest.runners.emulator import Emulator
 from rocm_env.gputest.runners.hardware import Hardware
 from rocm_env.gputest.runners.interface import AbsentError, Runner, Subject
@@ -17,6 +18,10 @@ logger = logging.getLogger(__name__)
 
 def choose_runner(name: str, subject: Subject) -> Runner:
     """A runner that is named either runs or raises. `auto` passes over only those that are not there."""
+    if name in ("emulator", "simulator"):
+        require_linux(f"The {name}", "Use --runner hardware, or none.")
+    if name == "auto" and WINDOWS:
+        return Hardware(subject)
     if name in RUNNERS:
         return RUNNERS[name](subject)
     if name != "auto":

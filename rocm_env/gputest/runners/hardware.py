@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-import fcntl
 import logging
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from rocm_env.core.errors import GpuTestError
+from rocm_env.core.files import lock_file
 from rocm_env.core.machine import system_root
+from rocm_env.core.system import WINDOWS
 from rocm_env.gputest.device import Device
 from rocm_env.gputest.runners.interface import AbsentError, Runner, Subject
 from rocm_env.gputest.runners.real_runtime import real_environment
@@ -37,12 +39,7 @@ def _claim(node: Path, *, wait: bool) -> Iterator[bool]:
     """The lock is on the device file, so it holds between users and between caches."""
     descriptor = os.open(node, os.O_RDONLY)
     try:
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
-            held = True
-        except BlockingIOError:
-            held = False
-        yield held
+        yield lock_file(descriptor, shared=False, wait=wait)
     finally:
         os.close(descriptor)
 
@@ -61,7 +58,8 @@ class Hardware(Runner):
             raise AbsentError(
                 f"This machine has no {' or '.join(subject.archs)} GPU; "
                 f"it has {', '.join(present) or 'no AMD GPU'}.",
-                "Run `rocm-env test PACKAGE` on a machine that has one, or use --runner simulator.",
+                "Run `rocm-env test PACKAGE` on a machine that has one, or use --runner "
+                + ("none." if WINDOWS else "simulator."),
             )
         self._gpus = [(place, gpu) for place, gpu in matching if not self._closed_nodes(gpu)]
         if not self._gpus:
@@ -78,6 +76,11 @@ class Hardware(Runner):
         self._environment, self._remark = real_environment(subject)
 
     def _nodes(self, gpu: Gpu) -> list[Path]:
+        if WINDOWS:  # it has no device files, so the lock holds for one cache
+            lock = self.subject.builder.cache / "locks" / f"gpu-{gpu.physical}"
+            lock.parent.mkdir(parents=True, exist_ok=True)
+            lock.touch()
+            return [lock]
         if gpu.source != "KFD" and (self._dev / "dxg").exists():  # WSL
             return [self._dev / "dxg"]
         return [
@@ -99,6 +102,12 @@ class Hardware(Runner):
                 held.enter_context(_claim(self._nodes(chosen[1])[-1], wait=True))
             place, gpu = chosen
             environment = {name: value for name, value in self._environment.items() if name not in _SELECTORS}
-            environment["ROCR_VISIBLE_DEVICES"] = str(place)
+            if WINDOWS:  # it has no ROCr, and hipInfo lists only what the user's selection leaves
+                chosen_before = next(filter(None, map(self._environment.get, _SELECTORS)), "")
+                environment["HIP_VISIBLE_DEVICES"] = dict(enumerate(re.findall(r"\d+", chosen_before))).get(
+                    place, str(place)
+                )
+            else:
+                environment["ROCR_VISIBLE_DEVICES"] = str(place)
             overridden = f" taken for {gpu.effective}" if gpu.effective != gpu.physical else ""
             yield Device(f"{gpu.physical}{overridden} (GPU {place}){self._remark}", environment)

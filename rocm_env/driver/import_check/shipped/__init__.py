@@ -34,6 +34,10 @@ class _Watcher:
     def find_spec(
         name: str, path: "Sequence[str] | None" = None, target: "ModuleType | None" = None
     ) -> "ModuleSpec | None":
+        if name in MODULES and os.name == "nt":
+            from .dlls import add_dll_folders
+
+            add_dll_folders()
         if name not in MODULES or os.environ.get("ROCM_ENV_IMPORT_CHECK", "").lower() in _OFF:
             return None
         from .check import refused_spec

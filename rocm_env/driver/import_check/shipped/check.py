@@ -12,12 +12,13 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
 _SITE_PACKAGES = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+_TO_PREFIX = "../.." if os.name == "nt" else "../../.."
 
 
 def _conda_records() -> list[str]:
     """The files of conda-meta, if the package came from a channel."""
     try:
-        records = os.listdir(os.path.join(_SITE_PACKAGES, "../../../conda-meta"))
+        records = os.listdir(os.path.join(_SITE_PACKAGES, _TO_PREFIX, "conda-meta"))
     except OSError:
         return []
     return records if any(name.rsplit("-", 2)[0] == PACKAGE for name in records) else []
@@ -102,6 +103,8 @@ def _torch_problem() -> str:
     records, abi = _conda_records(), "rocm-torch-abi-"
     index = f"https://download.pytorch.org/whl/rocm{ROCM}"
     remedy = f'Install that torch: pip install --force-reinstall "torch=={TORCH}.*" --index-url {index}'
+    if os.name == "nt":  # that index has no ROCm torch for Windows
+        remedy = f"Install torch {TORCH} for ROCm {ROCM} from AMD's index."
     if any(name.startswith(abi) and "_conda_" in name for name in records):
         spec = f"pytorch={TORCH}.*=rocm{ROCM.replace('.', '')}_*"
         remedy = f'Install that torch: conda install --force-reinstall "{spec}"'
