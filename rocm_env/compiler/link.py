@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from rocm_env.compiler.invocation import Option, flatten
+from rocm_env.compiler.link_archives import OLDER_LIBSTDCXX
 from rocm_env.compiler.session import Session
 
 _DROPPED = ("-B", "-fopenmp", "-fuse-ld=", "--hip-link", "-Wl,--sysroot")
@@ -42,6 +43,7 @@ def link_command(session: Session, role: str, objects: list[str], options: Seque
     kept = flatten(list(_without_build_rpaths(session, options)))
     # nvcc and hipcc link their run time unasked.
     runtime = ["-Wl,--as-needed", "-lamdhip64"] if role in ("nvcc", "hipcc") else []
-    # A static C++ library has those functions itself.
-    inputs = [] if {"-static-libstdc++", "-static"}.intersection(kept) else session.link_inputs
+    # A static C++ library has its newest functions itself.
+    static = {"-static-libstdc++", "-static"}.intersection(kept)
+    inputs = [flag for flag in session.link_inputs if not (static and OLDER_LIBSTDCXX in flag)]
     return [session.clang, driver, *objects, *kept, *session.link_flags, *inputs, *runtime]

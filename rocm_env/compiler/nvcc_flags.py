@@ -78,6 +78,7 @@ LIBRARIES = {
     "cublasLt": "hipblaslt", "cusparse": "hipsparse", "cusolver": "hipsolver", "curand": "hiprand",
     "cufft": "hipfft", "nvrtc": "hiprtc", "nccl": "rccl", "c10_cuda": "c10_hip", "torch_cuda": "torch_hip",
     "cudadevrt": "", "culibos": "", "nvToolsExt": "",
+    "gomp": "", "omp": "", "iomp5": "",  # serial_openmp.cpp takes their place
 }  # fmt: skip
 _HALF_MACROS = {
     "__CUDA_NO_HALF_OPERATORS__": "__HIP_NO_HALF_OPERATORS__",

@@ -1,4 +1,4 @@
-// The two functions of libstdc++ 13 that its headers refer to unasked. See older_libstdcxx.py.
+// The two functions of libstdc++ 13 that its headers refer to unasked. See link_archives.py.
 
 // Without this, the header declares the instantiation to be in the shared library.
 #include <bits/c++config.h>

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import rocm_env
 from rocm_env import port
-from rocm_env.compiler.older_libstdcxx import older_libstdcxx_flags
+from rocm_env.compiler.link_archives import OLDER_LIBSTDCXX, SERIAL_OPENMP, archive_flags
 from rocm_env.compiler.session import Session
 from rocm_env.compiler.store import snapshot
 from rocm_env.compiler.toolchain import compiler_identity, host_flags, stored_flags
@@ -144,7 +144,11 @@ def open_session(
         file_names=value_digest([name for name in tree_files(source_root) if not name.endswith(".py")]),
         compile_flags=flags,
         link_flags=[*host_flags(sdk, prefix), *(f"-L{path}" for path in (*link_folders, prefix / "lib"))],
-        link_inputs=older_libstdcxx_flags(sdk, prefix, cache),
+        link_inputs=[
+            flag
+            for name in (OLDER_LIBSTDCXX, SERIAL_OPENMP)
+            for flag in archive_flags(name, sdk, prefix, cache)
+        ],
         builtin_folders=[str(path) for path in builtin_folders],
         header_folders=header_folders,
         stored=stored,

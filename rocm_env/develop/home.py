@@ -46,7 +46,7 @@ def open_home(tools: Tools, archs: Sequence[str]) -> Session:
             kept = [
                 *session.stored.values(),
                 *session.builtin_folders,
-                session.link_inputs[0],
+                *(flag for flag in session.link_inputs if not flag.startswith("-")),
                 f"{folder}/ir",
             ]
             if all(map(os.path.exists, kept)):  # pruning the cache may have taken one

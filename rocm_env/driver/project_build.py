@@ -18,7 +18,7 @@ from rocm_env.compiler.setup import session_variables
 from rocm_env.core.errors import BuildError, RefusedError
 from rocm_env.driver.wheels import build_wheel
 from rocm_env.frameworks.build_settings import BuildSettings
-from rocm_env.frameworks.build_variables import build_variables, views_to_try
+from rocm_env.frameworks.build_variables import build_variables, switches_of, views_to_try
 from rocm_env.frameworks.torch_layout import TorchLayout
 from rocm_env.port.findings import Finding
 from rocm_env.port.porter import Port
@@ -125,7 +125,9 @@ class ProjectBuild:
             log.info("rocm-env: the build gave no GPU code with sees = %r.", view)
             complaints.append("It built no GPU code." if wheel else last_words)
         refuse(self.findings)
+        switches = ", ".join(switches_of(self._root))
         raise BuildError(
             f"The project's own build gave no package for the GPU:\n{complaints[0]}",
-            "If it needs a variable to build its GPU part, give that with --build-env KEY=VALUE.",
+            "If it needs a variable to build its GPU part, give that with --build-env KEY=VALUE."
+            + (f" Its setup.py reads {switches}." if switches else ""),
         )

@@ -16,6 +16,7 @@ from rocm_env.sdk import Sdk
 
 _HERE = Path(__file__).parent
 _KNOWS_ROCM = re.compile(rb"version\.hip|ROCM_HOME|IS_HIP_EXTENSION|[\"']hip[\"']")
+_READS_VARIABLE = re.compile(r"""(?:getenv|environ\.get|environ)\s*[(\[]\s*["'](\w+)["']""")
 _FORCE_BUILD = re.compile(r"""["'](\w*FORCE_BUILD\w*)["'][^\n]{0,40}?==\s*["'](\w+)["']""")
 
 
@@ -81,3 +82,10 @@ def build_variables(
         "TORCH_DONT_CHECK_COMPILER_ABI": "1",
         "TVM_FFI_GPU_BACKEND": "hip",
     }
+
+
+def switches_of(project: Path) -> list[str]:
+    """The variables that its setup.py reads, and that by their names may turn a GPU build on."""
+    names = _READS_VARIABLE.findall(_setup_script(project).decode(errors="replace"))
+    ours = ("CUDA_HOME", "FORCE_CUDA", "TORCH_CUDA_ARCH_LIST")
+    return sorted({name for name in names if re.search("CUDA|GPU|OPS|EXT", name) and name not in ours})

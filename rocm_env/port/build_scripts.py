@@ -13,7 +13,8 @@ _SCRIPTS = ("setup.py", "CMakeLists.txt")
 _MENDED_WHILE_BUILDING = (
     (
         "GATE",
-        r"CUDA_HOME|cuda\.is_available|version\.cuda|get_device_capability|[\"']nvcc[\"'] *[,\])]",
+        r"CUDA_HOME|cuda\.is_(?:available|built)|has_cuda|version\.cuda|get_device_capability|"
+        r"[\"']nvcc[\"'] *[,\])]",
         "Questions about CUDA and the GPU are answered inside the build.",
     ),
     (

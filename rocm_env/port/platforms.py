@@ -51,12 +51,12 @@ class PortOptions:
     leave_alone: tuple[str, ...] = ()
 
 
-def hip_macros(pose: Pose, *, knows_rocm: bool) -> Macros:
+def hip_macros(pose: Pose, never_defined: frozenset[str] = frozenset(), *, knows_rocm: bool) -> Macros:
     """A chain that tests for ROCm itself is not rewritten, so it sees no NVIDIA macro at all."""
     values = {**_EVERYWHERE, **_HIP, **({} if knows_rocm else pose.macros())}
     if knows_rocm:
         del values["__CUDACC__"]
-    undefined = _NOWHERE | _NVIDIA | VERSION_MACROS | {ARCH_MACRO, "__CUDACC__"}
+    undefined = never_defined | _NOWHERE | _NVIDIA | VERSION_MACROS | {ARCH_MACRO, "__CUDACC__"}
     return Macros(values, undefined.__contains__)
 
 

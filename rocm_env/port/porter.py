@@ -16,7 +16,18 @@ from rocm_env.port.lexer import encode
 from rocm_env.port.names import header_table, name_table
 from rocm_env.port.platforms import PortOptions
 from rocm_env.port.project import Project
-from rocm_env.port.rules import drift, includes, launches, nvidia_only, overloads, pose, renames, warps
+from rocm_env.port.rules import (
+    drift,
+    includes,
+    launches,
+    nvidia_only,
+    openmp,
+    overloads,
+    pose,
+    renames,
+    retired,
+    warps,
+)
 from rocm_env.port.source import GPU_SUFFIXES
 from rocm_env.port.vendored import hip_aware_libraries, library_folder
 
@@ -90,7 +101,9 @@ def plan_port(root: Path, torch_dir: Path | None, options: PortOptions | None = 
     untouched.update(name for name in project.sources if nvidia_only.is_nvidia_library(name))
     sources = [source for name, source in project.sources.items() if name not in untouched]
 
-    pose.choose_branches(project, untouched, options.cuda_arch)  # first: it settles which code is live
+    # These two come first: they settle which code is live.
+    retired.rule_out_hcc(project)
+    pose.choose_branches(project, untouched, options.cuda_arch)
     warps.keep_warp_width(project, untouched, options.warp)
     overloads.prefer_own_overloads(sources)
     renames.rename(project, sources, names)
@@ -99,6 +112,7 @@ def plan_port(root: Path, torch_dir: Path | None, options: PortOptions | None = 
         launches.join_launch_brackets(source)
         drift.follow_torch(source)
         nvidia_only.report_hazards(source, project)
+        openmp.report_fixed_teams(source)
         if source.needs_recoding:
             source.report(0, "ENC", "mended", "The byte order mark is dropped.")
 

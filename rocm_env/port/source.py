@@ -38,6 +38,7 @@ class Source:
         self.includes = list(self._read_includes())
         self.code = "".join(self._outside_includes())
         self.words = set(WORD.findall(self.code))
+        self.never_defined: frozenset[str] = frozenset()
         self.under_hip = self.liveness(DEFAULT_POSE)
         self.findings: dict[tuple[str, str, int], Finding] = {}
         self._edits: dict[tuple[int, int], str] = {}
@@ -59,7 +60,7 @@ class Source:
         yield self.code[position:]
 
     def liveness(self, pose: Pose) -> Liveness:
-        macros = {knows: hip_macros(pose, knows_rocm=knows) for knows in (False, True)}
+        macros = {knows: hip_macros(pose, self.never_defined, knows_rocm=knows) for knows in (False, True)}
         return Liveness(self.chains, lambda chain: macros[chain.knows_rocm])
 
     @cached_property

@@ -155,3 +155,18 @@ def test_torchs_headers_hold_no_path_of_the_build_that_made_them(toolbox):
         ["grep", "-rlF", str(cache_root()), toolbox / "lib/rocm-env-torch"], capture_output=True
     )
     assert (found.returncode, found.stdout) == (1, b"")
+
+
+def test_openmp_code_is_told_of_the_one_thread_that_it_gets(front):
+    front.write(
+        "value.cpp",
+        """#include <omp.h>
+        extern "C" int value() {
+          int sum = 0;
+          omp_set_num_threads(4);
+          #pragma omp parallel reduction(+ : sum)
+          for (int i = omp_get_thread_num(); i < 100; i += omp_get_max_threads()) sum += i;
+          return sum;
+        }""",
+    )
+    assert front.value("-fopenmp", "-lgomp") == 4950

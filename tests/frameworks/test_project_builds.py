@@ -99,6 +99,14 @@ raise SystemExit("libfoo is missing")
         build(script, {"a.cu": KERNEL}, sees="both")
 
 
+def test_a_build_that_needs_a_variable_is_told_of_it(build):
+    script = (
+        'assert torch.has_cuda\nbuild(*["a.cu"] * bool(os.environ.get("MY_CUDA_OPS") or os.getenv("FAST")))'
+    )
+    with pytest.raises(BuildError, match=r"(?s)built no GPU code.*setup\.py reads MY_CUDA_OPS\.$"):
+        build(script, {"a.cu": KERNEL}, sees="both")
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [

@@ -139,3 +139,15 @@ def test_a_release_without_its_gpu_sources_is_refused(port):
 )
 def test_what_differs_by_target_needs_a_look(port, code, kind):
     assert port(code).said("look") == [(kind, "k.cu", 1)]
+
+
+@pytest.mark.parametrize(
+    ("region", "looks"),
+    [
+        ("parallel num_threads(n)\nwork(omp_get_thread_num(), n);", [("OMP", "k.cu", 1)]),
+        ("parallel num_threads(n)\nwork(omp_get_thread_num(), omp_get_num_threads());", []),
+        ("parallel for num_threads(n)\nfor (;;) work(omp_get_thread_num());", []),
+    ],
+)
+def test_an_openmp_region_that_counts_on_its_team_gets_a_look(port, region, looks):
+    assert port(f"#pragma omp {region}").said("look") == looks

@@ -17,6 +17,7 @@ def for_rocm(text):
         for_rocm("#include <hip/hip_runtime.h>"),
         "#ifndef USE_ROCM\n#define WARP_SIZE 64\n#endif\n",
         "#ifdef MY_CHIP\n#define WARP_SIZE 64\n#endif\n",
+        "#if defined(__HIP_PLATFORM_HCC__)\nconstexpr int WARP_SIZE = 64;\n#endif\n",
         "// USE_ROCM: WARP_SIZE 64\n",
     ],
 )
@@ -105,3 +106,12 @@ def test_libraries_default_to_32_lanes(port, cuda, hip):
 def test_a_lane_number_from_ptx_is_not_guessed_at_in_code_for_the_hardware(port):
     ported = port(for_rocm("#define WARP_SIZE 64") + 'asm("mov.u32 %0, %%laneid;" : "=r"(id));')
     assert ("WAVE", "k.cu", 4) in ported.said("look")
+
+
+@pytest.mark.parametrize(
+    "defining",
+    [{"setup.py": "flags = ['-D__HIP_PLATFORM_HCC__=1']"}, {"a.h": "#define __HIP_PLATFORM_HCC__"}],
+)
+def test_a_branch_for_hcc_counts_where_the_project_turns_it_on(port, defining):
+    text = f"#ifdef __HIP_PLATFORM_HCC__\n#define WARP_SIZE 64\n#endif\n{KERNEL}"
+    assert port({"k.cu": text, **defining}).text == text

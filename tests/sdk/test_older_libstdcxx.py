@@ -1,7 +1,7 @@
 import subprocess
 
 from rocm_env.audit.elf import Elf
-from rocm_env.compiler.older_libstdcxx import older_libstdcxx_flags
+from rocm_env.compiler.link_archives import OLDER_LIBSTDCXX, archive_flags
 from rocm_env.compiler.toolchain import host_flags
 
 PROGRAM = """
@@ -27,7 +27,7 @@ def test_program_needs_no_more_than_gcc_11(tmp_path, default_sdk, toolbox):
         "-xnone",
     ]
     newest = []
-    for flags in ([], older_libstdcxx_flags(default_sdk, toolbox, tmp_path)):
+    for flags in ([], archive_flags(OLDER_LIBSTDCXX, default_sdk, toolbox, tmp_path)):
         subprocess.run([*command, *flags, "-o", tmp_path / "program"], input=PROGRAM, text=True, check=True)
         versions = Elf((tmp_path / "program").read_bytes()).linkage().needed_versions["libstdc++.so.6"]
         newest.append(max(int(name[12:] or 0) for name in versions if name.startswith("GLIBCXX")))

@@ -19,12 +19,14 @@ def patch_torch(torch: Any, settings: dict[str, Any]) -> None:
     arch = settings["archs"][0]
     device = SimpleNamespace(name=arch, gcnArchName=arch, major=major, minor=minor)
     torch.backends.cuda.is_built = lambda: True
+    torch.has_cuda = True
     torch.cuda.is_available = lambda: True
     torch.cuda.device_count = lambda: 1
     torch.cuda.current_device = lambda: 0
     torch.cuda.get_device_capability = lambda *_, **__: CAPABILITY
     torch.cuda.get_device_properties = lambda *_, **__: device
     torch.cuda.get_device_name = lambda *_, **__: device.name
+    torch.cuda.is_bf16_supported = lambda *_, **__: True
     torch.cuda.get_arch_list = lambda: settings["archs"] if settings["hip"] else [f"sm_{major}{minor}"]
 
 

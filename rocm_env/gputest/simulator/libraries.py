@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from rocm_env.compiler.older_libstdcxx import older_libstdcxx_flags
+from rocm_env.compiler.link_archives import OLDER_LIBSTDCXX, archive_flags
 from rocm_env.core.digests import file_sha256
 from rocm_env.core.errors import GpuTestError
 from rocm_env.frameworks.torch_layout import TorchLayout
@@ -126,7 +126,7 @@ def torch_folder(builder: NativeBuilder, torch: TorchLayout) -> Path:
 
     def make(folder: Path) -> None:
         needed = [f"-L{torch.package_dir / 'lib'}", "-ltorch_cpu", "-lc10", str(builder.sdk.hip_library)]
-        older = older_libstdcxx_flags(builder.sdk, builder.prefix, builder.cache)
+        older = archive_flags(OLDER_LIBSTDCXX, builder.sdk, builder.prefix, builder.cache)
         shim = folder / "libtorch_hip.so"
         builder.link(shim, *objects, *needed, *older)
         # A newer torch's classes can have virtual functions that are not written here.

@@ -1,8 +1,4 @@
-"""Lets what is compiled against GCC 14's C++ headers load with GCC 11's library.
-
-A torch from pip loads the system's libstdc++, which on Ubuntu 22.04, Debian 12 and RHEL 9 lacks two
-functions that those headers make nearly every file refer to. They are linked in instead, hidden.
-"""
+"""Small archives for the end of a link line. Each adds hidden functions, to a library that calls them."""
 
 from __future__ import annotations
 
@@ -15,21 +11,23 @@ from rocm_env.core.files import staged_directory
 from rocm_env.core.process import capture
 from rocm_env.sdk import Sdk
 
-_ARCHIVE = "librocm-env-libstdcxx.a"
-_SOURCE = Path(__file__).with_suffix(".cpp")
+# A torch from pip loads the system's libstdc++, which on Ubuntu 22.04, Debian 12 and RHEL 9 lacks two
+# functions that GCC 14's headers make nearly every file refer to.
+OLDER_LIBSTDCXX = "older_libstdcxx"
+SERIAL_OPENMP = "serial_openmp"
 
 
-def older_libstdcxx_flags(sdk: Sdk, prefix: Path, cache: Path) -> list[str]:
-    """For the end of a link line. The archive adds nothing to a library that needs neither function."""
+def archive_flags(name: str, sdk: Sdk, prefix: Path, cache: Path) -> list[str]:
+    """For the archive made of `name`.cpp, which lies beside this file."""
+    source, archive = Path(__file__).with_name(f"{name}.cpp").read_text(), f"librocm_env_{name}.a"
     headers = [path.parent.name for path in sorted(prefix.glob("lib/gcc/*/*/include"))]
-    folder = cache / "predefined" / f"libstdcxx-{value_digest(_SOURCE.read_text(), headers, sdk.hip_version)}"
+    folder = cache / "predefined" / f"{name}-{value_digest(source, headers, sdk.hip_version)}"
     if not folder.is_dir():
         with staged_directory(folder) as staged:
             flags = [*host_flags(sdk, prefix), "-std=c++17", "-O2", "-fPIC", "-xc++", "-c", "-"]
-            source = _SOURCE.read_text()
             capture([sdk.clang, *flags, "-o", "functions.o"], error=SdkError, cwd=staged, stdin=source)
             code = (staged / "functions.o").read_bytes()
             # lld needs no index, and not every SDK has an archiver.
             header = f"!<arch>\n{'functions.o/':<16}{0:<12}{0:<6}{0:<6}{644:<8}{len(code):<10}`\n"
-            (staged / _ARCHIVE).write_bytes(header.encode() + code + b"\n" * (len(code) % 2))
-    return [str(folder / _ARCHIVE), f"-Wl,--exclude-libs={_ARCHIVE}"]
+            (staged / archive).write_bytes(header.encode() + code + b"\n" * (len(code) % 2))
+    return [str(folder / archive), f"-Wl,--exclude-libs={archive}"]
