@@ -26,6 +26,7 @@ from rocm_env.port.rules import (
     pose,
     renames,
     retired,
+    vector_initialisers,
     warps,
 )
 from rocm_env.port.source import GPU_SUFFIXES
@@ -110,6 +111,7 @@ def plan_port(root: Path, torch_dir: Path | None, options: PortOptions | None = 
     for source in sources:
         includes.redirect_includes(source, project, headers)
         launches.join_launch_brackets(source)
+        vector_initialisers.complete_initialisers(source)
         drift.follow_torch(source)
         nvidia_only.report_hazards(source, project)
         openmp.report_fixed_teams(source)

@@ -36,7 +36,7 @@ STATEMENTS = [
     ' asm("mov.u32 %0, %%laneid;" : "=r"(x));', ' asm("bar.sync 0;");',
     " float2 operator*(float2 a, float2 b) {",
     " float atomicMax(float* a, float b) {", " __global__ void k() {", " cub::WarpReduce<int> ",
-    " p.warpSize ",
+    " p.warpSize ", " float4 v = {", " int2 v[2]{", "0}", ".x = ",
     ' AT_DISPATCH_ALL_TYPES(x.type(), "n", ', " cudaDeviceGetAttribute(&n, cudaDevAttrWarpSize, 0) ",
 ]  # fmt: skip
 WORDS = [
@@ -89,7 +89,8 @@ def test_any_bytes_can_be_ported(data):
 @pytest.mark.parametrize(
     "piece",
     ["/*", "//\\\n", '"\\', 'R"a(', "1'", "<", "<< <", "(", "{", " ", "#if 1\n", "#include <", "a", "a::",
-     "asm(", ".warpSize", "atomicAdd(", "operator*(float2,", "cub::WarpReduce<", "#if __CUDA_ARCH__\n{"],
+     "asm(", ".warpSize", "atomicAdd(", "operator*(float2,", "cub::WarpReduce<", "int2{",
+     "#if __CUDA_ARCH__\n{"],
 )  # fmt: skip
 def test_long_runs_of_one_piece_end(piece):
     """Any of these would take minutes in a rule that needs quadratic time."""
