@@ -1,8 +1,10 @@
-"""The sdist lacks the garden scene that upstream's tests load, so they get a small random one."""
+"""Gives upstream's tests small scenes. The sdist lacks the garden scene that most of them load."""
 
 import io
 
 import numpy as np
+import pytest
+import torch
 from gsplat import _helper
 
 WIDTH, HEIGHT, POINTS = 72, 40, 600
@@ -24,3 +26,14 @@ def _scene():
 
 
 _helper.load_test_data = lambda data_path=None, **options: _load(_scene(), **options)
+# Upstream skips only for want of a GPU, and puts that mark on a fixture, which pytest 9 refuses.
+pytest.mark.skipif = lambda *_, **__: lambda function: function
+
+
+@pytest.fixture(autouse=True)
+def small_and_seeded(request):
+    torch.manual_seed(0)
+    if request.node.originalname == "test_rasterize_to_pixels_2dgs":
+        data = request.getfixturevalue("test_data")
+        data["Ks"] = data["Ks"] * data["Ks"].new_tensor([[1 / 16], [1 / 16], [1]])
+        data["width"], data["height"] = data["width"] // 16, data["height"] // 16

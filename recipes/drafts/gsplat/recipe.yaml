@@ -55,7 +55,7 @@ tests:
     files:
       source:
         - project/tests/
-      recipe: [rocm-env.toml, conftest.py]
+      recipe: [rocm-env.toml, conftest.py, tests/]
 
 about:
   summary: Python package for differentiable rasterization of gaussians

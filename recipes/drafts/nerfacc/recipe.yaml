@@ -50,7 +50,7 @@ tests:
     files:
       source:
         - project/tests/
-      recipe: [rocm-env.toml]
+      recipe: [rocm-env.toml, tests/]
 
 about:
   summary: A General NeRF Acceleration Toolbox

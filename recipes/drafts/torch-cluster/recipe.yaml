@@ -56,7 +56,7 @@ tests:
         - rocm-env-torch ==${{ pytorch }}
     files:
       source: [upstream/test/]
-      recipe: [rocm-env.toml]
+      recipe: [rocm-env.toml, tests/]
 
 about:
   summary: PyTorch Extension Library of Optimized Graph Cluster Algorithms

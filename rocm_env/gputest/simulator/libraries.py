@@ -20,7 +20,7 @@ _VENDOR_LIBRARIES = re.compile(
 )
 # A process may have loaded an older C++ library than the one whose headers these were compiled with.
 _SELF_CONTAINED = ("-pthread", "-static-libstdc++", "-Wl,--exclude-libs,ALL,-Bsymbolic")
-_TORCH_GPU_SYMBOL = re.compile(r"_ZNK?(2at|3c10|5torch)\w*(cuda|CUDA|hip|HIP)")
+_TORCH_GPU_SYMBOL = re.compile(r"(_ZNK?(2at|3c10|5torch)|(aoti_)?torch_)\w*(cuda|CUDA|hip|HIP)")
 
 
 def _stubs(reasons: Mapping[str, str], handler: str) -> str:

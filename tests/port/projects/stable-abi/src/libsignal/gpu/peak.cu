@@ -14,7 +14,7 @@ static Tensor peak(Tensor rows) {
   Tensor peaks = torch::stable::new_empty(rows, {rows.size(0)});
   peak_kernel<<<(rows.size(0) + 3) / 4, dim3(32, 4), 0, current_stream(rows.get_device_index())>>>(
       static_cast<const float*>(rows.data_ptr()), rows.size(0), rows.size(1), static_cast<float*>(peaks.data_ptr()));
-  STD_TORCH_CHECK(cudaGetLastError() == cudaSuccess);
+  STD_CUDA_KERNEL_LAUNCH_CHECK();
   return peaks;
 }
 
