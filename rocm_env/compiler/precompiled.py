@@ -28,12 +28,13 @@ from rocm_env.core.process import capture
 
 FORMAT = 1  # raise it when a survey or a header is made differently
 
-# A precompiled header ends with one of these; what follows them is quick to parse and differs more.
-WORTH_PRECOMPILING = frozenset(
-    {"torch/extension.h", "torch/torch.h", "torch/script.h", "torch/all.h", "torch/python.h", "torch/types.h"}
-    | {"ATen/ATen.h", "ATen/Functions.h", "ATen/hip/HIPContext.h", "ATen/core/Tensor.h", "torch/autograd.h"}
-)
-_LESSER = frozenset({"ATen/hip/HIPContext.h", "ATen/core/Tensor.h"})  # only where no other is included
+# A precompiled header ends with the file's first include of the earliest of these, which run from large to
+# small. What follows is mostly in it already, and differs more from file to file.
+WORTH_PRECOMPILING = (
+    "torch/extension.h", "torch/python.h", "torch/torch.h", "torch/all.h", "torch/script.h",
+    "torch/autograd.h", "torch/types.h", "ATen/ATen.h", "ATen/Functions.h", "ATen/hip/HIPContext.h",
+    "ATen/core/Tensor.h",
+)  # fmt: skip
 
 log = logging.getLogger(__name__)
 
@@ -142,9 +143,9 @@ def precompiled_header(session: Session, unit: Pass) -> Path | None:
             ],
             stored_folders=[*unit.stored_search, *session.builtin_folders],
         )
-        ends = [index for index, step in enumerate(steps) if step.header in WORTH_PRECOMPILING]
-        for end in sorted(ends, key=lambda index: (steps[index].header in _LESSER, -index)):
-            headers = [step.header for step in steps[: end + 1]]
+        included = [step.header for step in steps]
+        for end in (included.index(header) for header in WORTH_PRECOMPILING if header in included):
+            headers = included[: end + 1]
             folder, survey = _surveyed(session, unit, headers)
             if _fits(unit, steps[end], survey):
                 return _built(session, unit, headers, folder, survey)

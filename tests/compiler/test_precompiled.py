@@ -17,6 +17,15 @@ def test_macros_that_the_headers_never_mention_share_one_header(front):
     assert len(used) == 2 and used[0] == used[1]
 
 
+def test_what_follows_the_largest_include_does_not_split_the_header(front):
+    used = set()
+    for more in ("", INCLUDE, f"#include <cstddef>\n{INCLUDE}"):
+        front.write("value.cpp", INCLUDE + more + VALUE)
+        assert front.value() == 1
+        used.add(front.passes("-include-pch")[0].split()[-1])
+    assert len(used) == 1
+
+
 def test_a_mentioned_macro_gets_a_header_of_its_own(front):
     front.write("value.cpp", INCLUDE + VALUE)
     for flags, expected in (([], 1), (["-DSCALE=3"], 3), (["-DSCALE=4"], 4), (["-DSCALE=3", "-USCALE"], 1)):
