@@ -84,8 +84,10 @@ def _language(path: str, role: str, forced: str) -> str:
 
 
 def parse(role: str, arguments: Sequence[str]) -> Invocation:
-    invocation, forced = Invocation(), ""
-    for flag, value in _options(arguments):
+    invocation, options = Invocation(), list(_options(arguments))
+    # nvcc's -x holds for all inputs, and the others' for those after it.
+    forced = dict(options).get("-x", "") if role == "nvcc" else ""
+    for flag, value in options:
         if flag == "-x":
             forced = value
         elif flag == "-o":

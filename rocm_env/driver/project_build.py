@@ -107,7 +107,10 @@ class ProjectBuild:
             was_shown = failure.message[:100] in said
             if (is_own or was_shown) and (not wheel or failure.source.endswith(GPU_SUFFIXES)):
                 self._raise_for(failure)
-        return wheel, "\n".join(said.splitlines()[-_SHOWN_LINES:])
+        # A script's own last words about CMake seldom tell why it failed.
+        lines = said.splitlines()
+        start = next((at for at, line in enumerate(lines) if "CMake Error" in line), -_SHOWN_LINES)
+        return wheel, "\n".join(lines[start:][:_SHOWN_LINES])
 
     def _clean(self, original: set[Path]) -> None:
         for path in sorted(set(self._root.rglob("*")) - original):

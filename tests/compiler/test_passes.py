@@ -170,3 +170,9 @@ def test_openmp_code_is_told_of_the_one_thread_that_it_gets(front):
         }""",
     )
     assert front.value("-fopenmp", "-lgomp") == 4950
+
+
+def test_nvccs_language_option_holds_for_the_files_before_it(front):
+    front.write("kernel.cu.cc", "__global__ void k(int* x) { *x = threadIdx.x; }")
+    front.run("nvcc", "-c", "kernel.cu.cc", "-x", "cu", "-o", "kernel.o")
+    assert b"amdhsa--gfx942" in (front.root / "kernel.o").read_bytes()
