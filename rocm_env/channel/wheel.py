@@ -45,7 +45,8 @@ def _scripts(entry_points: bytes) -> set[str]:
     parser = configparser.ConfigParser(delimiters="=", interpolation=None, strict=False)
     parser.optionxform = str  # type: ignore[assignment, method-assign]
     parser.read_string(entry_points.decode())
-    return {f"bin/{name}" for group in parser if group.endswith("_scripts") for name in parser[group]}
+    names = [name for group in parser if group.endswith("_scripts") for name in parser[group]]
+    return {file for name in names for file in (f"bin/{name}", f"Scripts/{name}.exe")}
 
 
 def _warn_of_libstdcxx(name: str, content: bytes) -> None:
@@ -58,10 +59,13 @@ def _warn_of_libstdcxx(name: str, content: bytes) -> None:
 
 def _outside_site_packages(files: Mapping[str, bytes], scripts: set[str]) -> Iterator[tuple[str, bytes]]:
     for name, content in files.items():
-        if not name.startswith("bin/"):
+        if not name.startswith(("bin/", "Scripts/")):
             yield f"data/{name}", content
         elif name not in scripts:  # pip writes those itself
-            yield f"scripts/{name[4:]}", re.sub(rb"\A#![^\n]*python[^\n]*", b"#!python", content)
+            yield (
+                f"scripts/{name.partition('/')[2]}",
+                re.sub(rb"\A#![^\n]*python[^\n]*", b"#!python", content),
+            )
 
 
 def write_wheel(package: Path, folder: Path) -> Path:

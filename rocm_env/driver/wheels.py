@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import py_compile
 import subprocess
 import sys
@@ -11,6 +12,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from rocm_env.core.errors import BuildError
+from rocm_env.core.files import write_file
 from rocm_env.core.process import capture
 from rocm_env.core.system import MODULE_SUFFIXES
 from rocm_env.core.text import read_toml
@@ -50,6 +52,12 @@ def build_wheel(
     return wheel, b"\n".join(last_lines).decode(errors="replace")
 
 
+def _make_relocatable(launcher: Path) -> None:
+    """On Windows a script is an .exe with its Python's path inside, which no installer would rewrite."""
+    way = f"#!<launcher_dir>\\{os.path.relpath(sys.executable, launcher.parent)}"
+    write_file(launcher, launcher.read_bytes().replace(f"#!{sys.executable}".encode(), way.encode()))
+
+
 def install_wheel(wheel: Path, prefix: Path) -> list[str]:
     """Returns the files that now lie in site-packages, relative to it."""
     command = [
@@ -61,7 +69,10 @@ def install_wheel(wheel: Path, prefix: Path) -> list[str]:
         str(prefix),
         str(wheel),
     ]
+    before = set(prefix.glob("Scripts/*.exe"))
     capture(command, error=BuildError)
+    for launcher in set(prefix.glob("Scripts/*.exe")) - before:
+        _make_relocatable(launcher)
     with zipfile.ZipFile(wheel) as archive:
         names = [name for name in archive.namelist() if not name.endswith("/")]
     files = []

@@ -88,7 +88,7 @@ def test_the_standard_is_what_torch_needs(command):
     ("role", "line", "expected"),
     [
         ("cl", r'/I "C:\a b" /ID:\c /FIpre.h', ["-I", r"C:\a b", "-I", r"D:\c", "-include", "pre.h"]),
-        ("cl", "/DX=1 /D Y /UZ", ["-D", "X=1", "-D", "Y", "-U", "Z"]),
+        ("cl", "/DX=1 /D Y /UZ", ["-DX=1", "-DY", "-UZ"]),
         ("cl", "-MD -openmp /openmp:llvm -wd4996 /bigobj /Zc:preprocessor -fPIC -O3", ["-O3"]),
         ("cl", "/Tpa.inl /Od /arch:AVX /MTd", ["-x", "c++", "a.inl", "-O0", "-mavx"]),
         ("nvcc", "-MD -MF a.d -Xcompiler /wd4819,/O2 -Xcompiler=-MD", ["-MD", "-MF", "a.d", "-O2"]),

@@ -8,7 +8,8 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
-from urllib.parse import unquote, urlsplit
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 from rocm_env.channel.contents import Listed, listed_packages
 from rocm_env.channel.labels import LABELS, MAIN, label_path
@@ -39,7 +40,7 @@ def parse_destination(text: str, url: str | None, rattler_build: str) -> Destina
     if kind in KINDS and rest and not rest.startswith("/"):
         return Hosted(kind, rest, url, rattler_build)
     if text.startswith("file://"):
-        return Folder(Path(unquote(urlsplit(text).path)))
+        return Folder(Path(url2pathname(urlsplit(text).path)))
     if not text or (colon and kind.isalnum()):
         hosted = ", ".join(f"{name}:CHANNEL" for name in KINDS)
         raise InputError(f"Cannot publish to {text!r}.", f"Name a folder, s3://BUCKET/PATH, or {hosted}.")

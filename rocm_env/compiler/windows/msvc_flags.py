@@ -63,5 +63,5 @@ def _translate_option(option: str, pending: deque[tuple[str, bool]]) -> list[str
     for name, words in _WITH_VALUE.items():
         if option.startswith(name):
             value = option[len(name) :].removeprefix(":") or (pending.popleft()[0] if pending else "")
-            return [*words, value]
+            return [words[0] + value] if name in "DU" else [*words, value]
     return []

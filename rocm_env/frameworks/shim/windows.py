@@ -12,7 +12,7 @@ from .shared import response_files
 
 
 def patch_compiler(compiler: Any, home: str) -> None:
-    if compiler.compiler_type != "msvc":
+    if getattr(compiler, "compiler_type", "") != "msvc":
         return
     compiler._cpp_extensions = [*compiler._cpp_extensions, ".hip"]
     compiler.src_extensions = [*compiler.src_extensions, ".hip"]

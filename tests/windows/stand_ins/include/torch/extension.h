@@ -2,6 +2,8 @@
 #pragma once
 #include <ATen/ATen.h>
 
+#pragma comment(lib, "python312.lib")
+
 extern "C" {
 __declspec(dllimport) void* PyModule_Create2(void* definition, int api_version);
 __declspec(dllexport) void (*bound)(at::Tensor, float);
@@ -14,7 +16,7 @@ struct Module {
 #define PYBIND11_MODULE(name, variable) STAND_IN_MODULE(name, variable)
 #define STAND_IN_MODULE(name, variable)                                                  \
   static void fill(Module variable);                                                     \
-  extern "C" void* PyInit_##name() {                                                     \
+  extern "C" __declspec(dllexport) void* PyInit_##name() {                               \
     static const void* definition[13] = {(void*)1, 0, 0, 0, 0, #name, 0, (void*)-1};     \
     fill({});                                                                            \
     return PyModule_Create2(definition, 1013);                                           \
