@@ -30,9 +30,9 @@ def _tar(files):
     return zstandard.compress(buffer.getvalue())
 
 
-def make_package(folder, name, version, build, depends=(), files=None, info=None):
+def make_package(folder, name, version, build, depends=(), files=None, info=None, subdir="linux-64"):
     files, stem = files or {}, f"{name}-{version}-{build}"
-    index = {"name": name, "version": version, "build": build, "build_number": 0, "subdir": "linux-64"}
+    index = {"name": name, "version": version, "build": build, "build_number": 0, "subdir": subdir}
     paths = [{"_path": path, "path_type": "hardlink", "size_in_bytes": len(files[path])} for path in files]
     documents = {
         "index.json": {**index, "depends": list(depends)},
@@ -40,7 +40,7 @@ def make_package(folder, name, version, build, depends=(), files=None, info=None
         "paths.json": {"paths": paths, "paths_version": 1},
         **(info or {}),
     }
-    package = folder / "linux-64" / f"{stem}.conda"
+    package = folder / subdir / f"{stem}.conda"
     package.parent.mkdir(parents=True, exist_ok=True)
     with zipfile.ZipFile(package, "w") as archive:
         archive.writestr("metadata.json", '{"conda_pkg_format_version": 2}')

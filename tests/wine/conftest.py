@@ -1,0 +1,86 @@
+import ctypes
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from commands import CASES
+from sdk_layouts import lay_out_windows_wheels, make_venv, write
+from windows_binaries import C10_HIP, STAND_INS, Workshop
+
+from rocm_env.compiler.windows.launchers import write_executable
+
+HERE = Path(__file__).parent
+TORCH_FILES = ("_appdirs.py", "torch_version.py", "utils/file_baton.py", "utils/_cpp_extension_versioner.py")
+# It finds its DLLs, as the real one does, and has what the real torch.utils.cpp_extension asks of it.
+TORCH = """import os
+from types import SimpleNamespace as _Names
+from . import version
+_folders = [os.add_dll_directory(f"{__path__[0]}/{name}") for name in ("lib", "../_rocm_sdk_core/bin")]
+__version__ = version.__version__
+_built = _Names(is_built=lambda: False)
+backends = _Names(cuda=_Names(is_built=lambda: True), mps=_built)
+cuda = _Names(_is_compiled=lambda: True, is_available=lambda: False)
+xpu = _Names(_is_compiled=lambda: False)
+"""
+VERSIONS = "__version__ = '2.13.0+rocm10.2.0'\nhip = '7.17.0'\nrocm = '10.2.0'\ncuda = None\nxpu = None\n"
+HIP_INFO = "print('device#  0\\ngcnArchName:  gfx1036\\ndevice#  1\\ngcnArchName:  gfx1201')"
+
+
+def pytest_sessionstart():
+    # Else Wine starts its desktop in the middle of a build, where that keeps the build's pipes open.
+    ctypes.windll.user32.GetDesktopWindow()
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "toolbox" in item.fixturenames:
+            item.add_marker(pytest.mark.skip(reason="the default SDK is for Linux"))
+        elif "symlink_to" in item.function.__code__.co_names:
+            item.add_marker(pytest.mark.skip(reason="Wine 8 makes no symbolic links"))
+
+
+def bridged(path, call):
+    write_executable(path, f"import sys; sys.path.append({str(HERE)!r}); import bridge; bridge.{call}")
+
+
+@pytest.fixture(scope="session")
+def venv():
+    """On C:, with a space in its path: TheRock's wheels and a ROCm torch, as far as they can be had here."""
+    folder = Path(r"C:\Radeon Tools\venv")
+    shutil.rmtree(folder, ignore_errors=True)
+    site = make_venv(sys.executable, folder, "--system-site-packages")
+    core, devel = lay_out_windows_wheels(site)
+    programs, torch = devel / "lib/llvm/bin", site / "torch"
+    options = ["--no-default-config", "-nogpuinc", "-nogpulib", f"-I{STAND_INS / 'include'}"]
+    bridged(programs / "clang++.exe", f"stand_in('clang++', *{options!r})")
+    bridged(programs / "lld-link.exe", "stand_in('lld-link')")
+    write_executable(folder / "Scripts/ninja.exe", (HERE / "ninja.py").read_text())
+    write_executable(core / "bin/hipInfo.exe", HIP_INFO)
+
+    make = Workshop(Path(r"E:\libraries"), programs / "clang++.exe", programs / "lld-link.exe")
+    for name, real in (("amdhip64", "amdhip64_7"), ("msvcrt", "msvcrt"), ("oldnames", "oldnames")):
+        shutil.copy(make.folder / f"{real}.lib", devel / f"lib/{name}.lib")
+    shutil.copy(make.hip, core / "bin")
+    (torch / "include/c10/hip").mkdir(parents=True)
+    write(torch / "lib/c10.dll", "")
+    write(torch / "lib/torch_hip.dll", "")
+    shutil.copy(make.dll("c10_hip.dll", C10_HIP), torch / "lib")
+    for name in ("c10_hip", "c10", "torch", "torch_cpu", "torch_python", "torch_hip"):
+        shutil.copy(make.folder / "c10_hip.lib", torch / f"lib/{name}.lib")
+
+    real = Path(os.environ["LINUX_TORCH"])
+    for name in ("utils/hipify", "_vendor"):
+        shutil.copytree(real / name, torch / name)
+    for name in (*TORCH_FILES, "utils/cpp_extension.py"):
+        shutil.copy(real / name, torch / name)
+    for name, text in {"__init__.py": TORCH, "version.py": VERSIONS, "utils/__init__.py": ""}.items():
+        write(torch / name, text)
+    return folder
+
+
+@pytest.fixture
+def include_root(request):
+    """The case at its real path on D:, which is also S:\\NAME."""
+    return Path(shutil.copytree(CASES / "include-root", Path(r"D:\My Projects", request.node.name[-24:])))
