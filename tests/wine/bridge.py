@@ -1,4 +1,4 @@
-"""Lets a program under Wine run Linux's clang, lld-link and rattler-build, in place of their builds for Windows.
+"""Lets a program under Wine run Linux's clang, lld-link and rattler-build, as if built for Windows.
 
 A request is a file in a folder that both sides see. Only the paths in it are changed.
 """
@@ -29,7 +29,7 @@ def call(program, arguments):
 
 def stand_in(program, *options):
     """The whole of an .exe that stands for the program."""
-    done = call(program, [*options, *sys.argv[1:]])
+    done = call(program, [*sys.argv[1:], *options])
     sys.stdout.write(done.stdout)
     sys.stderr.write(done.stderr)
     sys.exit(done.returncode)

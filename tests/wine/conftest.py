@@ -57,6 +57,8 @@ def venv():
     bridged(programs / "clang++.exe", f"stand_in('clang++', *{options!r})")
     bridged(programs / "lld-link.exe", "stand_in('lld-link')")
     write_executable(folder / "Scripts/ninja.exe", (HERE / "ninja.py").read_text())
+    platforms = ["--target-platform=win-64", "--build-platform=win-64"]
+    bridged(folder / "Scripts/rattler-build.exe", f"stand_in('rattler-build', *{platforms!r})")
     write_executable(core / "bin/hipInfo.exe", HIP_INFO)
 
     make = Workshop(Path(r"E:\libraries"), programs / "clang++.exe", programs / "lld-link.exe")

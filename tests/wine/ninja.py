@@ -6,7 +6,8 @@ import sys
 from pathlib import Path
 
 if "--version" in sys.argv:
-    sys.exit(print("1.12"))
+    sys.stdout.write("1.12\n")
+    sys.exit()
 text = Path("build.ninja").read_text()
 variables = dict(re.findall(r"(?m)^(\w+) = (.*)", text))
 commands = dict(re.findall(r"(?m)^rule (\w+)\n(?:  .*\n)*?  command = (.*)", text))

@@ -14,12 +14,20 @@ from wine.bridge import call
 from rocm_env.channel.index import link_channel, read_index
 from rocm_env.channel.local import Channel
 from rocm_env.channel.wheel import write_wheel
+from rocm_env.cli.main import main
+from rocm_env.compiler.windows.launchers import write_executable
 from rocm_env.matrix.installing import install_environment
+from rocm_env.matrix.rattler_build import Launcher
 
 KEYS = {
-    "member": "gfx1201", "member_isa": "12.0.1", "rocm_env_inputs": "0", "stub_name": "ops", "stub_version": "1",
-    "stub_python": "3.12", "stub_modules": "ops space.inner", "stub_torch": "yes",
+    "member": "gfx1201", "member_isa": "12.0.1", "rocm_env_inputs": "0", "stub_name": "ops",
+    "stub_version": "1", "stub_python": "3.12", "stub_modules": "ops space.inner", "stub_torch": "yes",
 }  # fmt: skip
+
+
+@pytest.fixture
+def wheels_active(venv, monkeypatch):
+    monkeypatch.setenv("PATH", f"{venv / 'Scripts'};{os.environ['PATH']}")
 
 
 def run_scripts(name, folder):
@@ -87,3 +95,35 @@ def test_a_package_enters_a_channel_installs_and_becomes_a_wheel(tmp_path):
     assert wheel.name == "ops-1.0+rocm102.gfx1201-cp312-cp312-win_amd64.whl"
     with zipfile.ZipFile(wheel) as archive:
         assert [name for name in archive.namelist() if "dist-info" not in name] == ["ops.pyd"]
+
+
+def test_a_folder_behind_an_alias_is_planned_for_the_wheels_torch(
+    wheels_active, include_root, tmp_path, monkeypatch, capsys
+):
+    names = ("ninja", "pytest", "python", "python-installer", "setuptools", "tomli", "python_abi")
+    Channel(tmp_path / "mirror").add(
+        make_package(tmp_path, name, "3.12", "0_cp312", subdir="win-64") for name in names
+    )
+    monkeypatch.setenv("ROCM_ENV_CONDA_FORGE", (tmp_path / "mirror").as_uri())
+    monkeypatch.chdir(tmp_path)
+    assert main(["build", f"S:\\{include_root.name}", "--dry-run", "--json"]) == 0
+    cells = json.loads(capsys.readouterr().out)["cells"]
+    assert [(cell["name"], cell["gfx"], cell["rocm"], cell["status"]) for cell in cells] == [
+        ("include-root", gfx, "10.2", "planned") for gfx in ("gfx1036", "gfx1201")
+    ]
+    assert Path(cells[0]["sdk"]).name == "_rocm_sdk_devel"
+
+
+def test_the_test_step_is_started_in_a_new_environment(tmp_path, wheels_active):
+    write_executable(
+        tmp_path / "step.exe", "import os, sys; print(sys.argv[1], os.environ['PYTHON']); sys.exit(6)"
+    )
+    package = make_package(
+        tmp_path, "ops", "1.0", "0",
+        files={"Scripts/rocm-env-step.exe": (tmp_path / "step.exe").read_bytes()},
+        info={"tests/tests.yaml": [{"script": "rocm-env-step test"}], "hash_input.json": {"python": "3.12"}},
+        subdir="win-64",
+    )  # fmt: skip
+    log = tmp_path / "log"
+    assert not Launcher().test(package, channels=[], folder=tmp_path, log=log, job_file=tmp_path / "job")
+    assert log.read_text().split()[-2:] == ["test", str(tmp_path / "0/env/python.exe")]
