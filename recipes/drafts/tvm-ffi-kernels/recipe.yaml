@@ -11,6 +11,8 @@ source:
 
 build:
   number: 0
+  # It builds with CMake, which rocm-env drives on Linux only.
+  skip: not linux
   string: rocm${{ rocm | version_to_buildstring }}_${{ gfx_label }}_py${{ python | version_to_buildstring }}_h${{ hash }}_0
   variant:
     use_keys: [gfx, rocm_env_inputs]
