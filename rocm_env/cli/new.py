@@ -9,6 +9,8 @@ from pathlib import Path
 from rocm_env.cli.output import print_json, print_note
 from rocm_env.core.errors import InputError
 from rocm_env.core.files import staged_directory
+from rocm_env.matrix import variants
+from rocm_env.matrix.pins import pins_for
 from rocm_env.scaffold.recipe import draft_recipe
 from rocm_env.sources.origins import open_origin
 
@@ -27,7 +29,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     recipes = Path("recipes")
     chosen = Path(arguments.output).expanduser() if arguments.output else None
-    draft = draft_recipe(open_origin(arguments.what), recipes, chosen)
+    default = variants.torch_variant(variants.DEFAULT_TORCH) | variants.python_variant(
+        variants.DEFAULT_PYTHON
+    )
+    pins = [pin.spec() for pin in pins_for(default)]
+    draft = draft_recipe(open_origin(arguments.what), recipes, chosen, pins)
     folder = chosen or recipes / draft.name
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} is there already.", "Remove it, or name another folder with --output.")

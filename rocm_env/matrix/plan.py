@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import itertools
+import re
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from rocm_env.core.cache import cache_root
@@ -13,6 +15,7 @@ from rocm_env.core.files import staged_directory
 from rocm_env.core.library import recipe_folders, variant_files
 from rocm_env.matrix.cells import Cell, Environment, Provision, Request
 from rocm_env.matrix.environments import Resolver, is_support
+from rocm_env.matrix.pins import Pin, pins_for
 from rocm_env.matrix.provision import provisions
 from rocm_env.matrix.solving import UnsolvableError
 from rocm_env.matrix.variants import Variant, target_variant
@@ -20,11 +23,11 @@ from rocm_env.scaffold.recipe import write_recipe
 from rocm_env.targets import Target
 
 
-def _written_recipe(what: str) -> Path:
+def _written_recipe(what: str, pins: Sequence[Pin]) -> Path:
     home = cache_root() / "recipes"
     home.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=home) as scratch:
-        write_recipe(what, Path(scratch))
+        write_recipe(what, Path(scratch), [pin.spec() for pin in pins])
         folder = home / tree_digest(Path(scratch))
         if not folder.exists():
             with staged_directory(folder) as staged:
@@ -33,7 +36,7 @@ def _written_recipe(what: str) -> Path:
     return folder
 
 
-def recipe_folder(what: str) -> Path:
+def recipe_folder(what: str, pins: Sequence[Pin] = ()) -> Path:
     known = {name: folder for name, folder in recipe_folders().items() if not is_support(name)}
     path = Path(what).expanduser()
     if what in known:
@@ -41,7 +44,7 @@ def recipe_folder(what: str) -> Path:
     if (path / "recipe.yaml").is_file() or (path.name == "recipe.yaml" and path.is_file()):
         return (path if path.is_dir() else path.parent).resolve()
     if path.exists() or ":" in what:
-        return _written_recipe(what)
+        return _written_recipe(what, pins)
     if (spelled := what.lower().replace("_", "-")) in known:
         return known[spelled]
     raise InputError(
@@ -51,7 +54,10 @@ def recipe_folder(what: str) -> Path:
     )
 
 
-def _with_other_torches(error: UnsolvableError, variant: Variant) -> UnsolvableError:
+def _with_remedy(error: UnsolvableError, variant: Variant) -> UnsolvableError:
+    if not re.search(r"`(pytorch|python)[ `]", error.message):
+        remedy = "Loosen or drop that requirement in the recipe; `rocm-env new WHAT` writes one to edit."
+        return UnsolvableError(error.message, remedy)
     if variant.get("torch_source") == "external_simulated":
         remedy = "The simulator needs the CPU build of your torch. Test on a GPU, or use --runner none."
         return UnsolvableError(error.message, remedy)
@@ -93,7 +99,7 @@ class _Planner:
             name = self._resolver.recipe(folder, variant).name
             for target, keys in self._targets.items():
                 cell = Cell(name, target, variant | keys, None, status="failed", stage="failed")
-                cell.error = _with_other_torches(error, variant)
+                cell.error = _with_remedy(error, variant)
                 self.cells[cell.label] = cell
         else:
             for target in self._targets:
@@ -113,7 +119,8 @@ def plan(request: Request) -> list[Cell]:
     """The cells, each after those that it needs. One that cannot be solved is there, already failed."""
     resolver = Resolver(request.settings, tested=request.runner != "none")
     planner = _Planner(request, resolver)
-    folders = [recipe_folder(what) for what in request.what]
-    for folder, provision in itertools.product(folders, provisions(request, resolver)):
+    provided = provisions(request, resolver)
+    folders = [recipe_folder(what, pins_for(provided[0].variant)) for what in request.what]
+    for folder, provision in itertools.product(folders, provided):
         planner.add(folder, provision)
     return _shard(list(planner.cells.values()), *request.shard)

@@ -5,14 +5,14 @@ from __future__ import annotations
 import asyncio
 import json
 import time
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
-from rattler import Client, Gateway, MatchSpec, RepoDataRecord
-from rattler.exceptions import FetchRepoDataError, GatewayError, InvalidMatchSpecError
+from rattler import Client, Gateway, VirtualPackage, solve
+from rattler.exceptions import FetchRepoDataError, GatewayError, InvalidMatchSpecError, SolverError
 
 from rocm_env.core.cache import cache_root
 from rocm_env.core.digests import value_digest
@@ -63,32 +63,36 @@ def _constraint(requirement: Requirement) -> str:
 
 
 class CondaNames:
-    """`own` are the packages that recipes here build, which are taken before conda-forge's."""
+    """`own` are the packages that recipes here build, which are taken before conda-forge's.
 
-    def __init__(self, channel: str, own: Collection[str]) -> None:
-        self._channel, self._own = channel, own
+    A package counts only if it can be installed, under the `pins` of the build that is to follow.
+    """
+
+    def __init__(self, channel: str, own: Collection[str], pins: Sequence[str] = ()) -> None:
+        self._channel, self._own, self._pins = channel, own, pins
         self._gateway = Gateway(client=Client.authenticated_client())
 
-    def _records(self, name: str) -> list[RepoDataRecord]:
-        query = self._gateway.query([self._channel], [SUBDIR, "noarch"], [name], recursive=False)
+    def _installed_with(self, spec: str) -> set[str]:
+        query = solve(
+            [self._channel], [spec], gateway=self._gateway, platforms=[SUBDIR, "noarch"],
+            constraints=self._pins, virtual_packages=VirtualPackage.detect(),
+        )  # fmt: skip
         try:
-            return [record for subdir in asyncio.run(query) for record in subdir]
+            return {record.name.normalized for record in asyncio.run(query)}
+        except (SolverError, InvalidMatchSpecError):
+            return set()
         except (GatewayError, FetchRepoDataError) as error:
             raise InputError(
                 f"Cannot read the channel {self._channel}: {str(error).splitlines()[0]}",
                 "Check the network, or name a mirror: export ROCM_ENV_CONDA_FORGE=URL",
             ) from None
 
-    def _ask(self, name: str, spec: str) -> Mapping[str, bool]:
-        path = cache_root() / "conda-names" / f"{value_digest(self._channel, spec)}.json"
+    def _ask(self, spec: str) -> Mapping[str, bool]:
+        path = cache_root() / "conda-names" / f"{value_digest(self._channel, spec, self._pins)}.json"
         if path.is_file() and time.time() - path.stat().st_mtime < ANSWER_LIFE_SECONDS:
             return dict(json.loads(path.read_bytes()))
-        try:
-            records = list(filter(MatchSpec(spec).matches, self._records(name)))
-        except InvalidMatchSpecError:
-            records = []
-        needs = {need.partition(" ")[0] for record in records for need in record.depends}
-        answer = {"exists": bool(records), "needs_torch": not needs.isdisjoint(_TORCHES)}
+        names = self._installed_with(spec)
+        answer = {"exists": bool(names), "needs_torch": not names.isdisjoint(_TORCHES)}
         write_json(path, answer)
         return answer
 
@@ -98,11 +102,11 @@ class CondaNames:
     def spec(self, requirement: Requirement) -> str | None:
         for name in _spellings(requirement):
             spec = f"{name} {_constraint(requirement)}".strip()
-            if name in self._own or self._ask(name, spec)["exists"]:
+            if name in self._own or self._ask(spec)["exists"]:
                 return spec
         return None
 
     def needs_torch(self, spec: str) -> bool:
         """Whether installing it would put conda-forge's torch over the user's ROCm one."""
         name = spec.partition(" ")[0]
-        return name not in self._own and self._ask(name, spec)["needs_torch"]
+        return name not in self._own and self._ask(spec)["needs_torch"]

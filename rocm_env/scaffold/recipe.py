@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 import shutil
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from urllib.parse import quote
@@ -69,11 +70,13 @@ def _settings_text(tree: Path, left_to_pip: list[str], tests: list[str]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def draft_recipe(origin: Origin, recipes: Path | None = None, home: Path | None = None) -> Draft:
+def draft_recipe(
+    origin: Origin, recipes: Path | None = None, home: Path | None = None, pins: Sequence[str] = ()
+) -> Draft:
     """The recipe that will live at `home`, or else under `recipes` by its name."""
     metadata, found = read_metadata(origin.tree), survey(origin.tree)
     name = package_name(metadata.name or origin.name)
-    names = CondaNames(conda_forge(load_settings()), recipe_folders().keys() - {name})
+    names = CondaNames(conda_forge(load_settings()), recipe_folders().keys() - {name}, pins)
     requirements = find_requirements(name, metadata, found, names)
     licence, licence_files = licences.licence_name(origin.tree, metadata), licences.licence_files(origin.tree)
     tests = [f"project/{path}" for path in found.tests]
@@ -122,11 +125,11 @@ def _recipe_of_release(sha256: str) -> Path | None:
     return None
 
 
-def write_recipe(what: str, folder: Path) -> Path:
+def write_recipe(what: str, folder: Path, pins: Sequence[str] = ()) -> Path:
     """Fill the empty `folder` with a recipe for one build. The same source gives the same bytes."""
     origin = open_origin(what)
     if origin.kind == "pypi" and (known := _recipe_of_release(origin.sha256)):
         shutil.copytree(known, folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("__pycache__"))
     else:
-        draft_recipe(origin).write(folder)
+        draft_recipe(origin, pins=pins).write(folder)
     return folder

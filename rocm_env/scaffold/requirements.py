@@ -37,6 +37,14 @@ def _add(specs: list[str], spec: str | None) -> None:
         specs.append(spec)
 
 
+def _guessed(modules: Iterable[str], project: str, metadata: Metadata) -> list[Requirement]:
+    """Who declares hydra-core and imports hydra does not mean the package of that name."""
+    declared = [canonicalize_name(item.name).split("-") for item in applicable(metadata.requirements)]
+    provided = {words[0] for words in declared if words[1:] in (["core"], ["base"], ["python"])}
+    provided |= {words[1] for words in declared if len(words) == 2 and words[0] in ("python", "py")}
+    return _wanted((requirement_for_module(name) for name in modules if name not in provided), project)
+
+
 def find_requirements(project: str, metadata: Metadata, survey: Survey, names: CondaNames) -> Requirements:
     found = Requirements(host=["setuptools"])
     tools = ["cmake", "ninja"] if survey.uses_cmake else []
@@ -55,10 +63,10 @@ def find_requirements(project: str, metadata: Metadata, survey: Survey, names: C
             _add(found.test, spec)
     # Projects often leave out what their users tend to have. What they cannot be imported without is needed.
     siblings = [module for module in survey.package_imports if names.is_own(module)]
-    for item in _wanted(map(requirement_for_module, survey.entry_imports + siblings), project):
+    for item in _guessed(survey.entry_imports + siblings, project, metadata):
         if (spec := names.spec(item)) and not names.needs_torch(spec):
             _add(found.run, spec)
-    for item in _wanted(map(requirement_for_module, survey.package_imports + survey.test_imports), project):
+    for item in _guessed(survey.package_imports + survey.test_imports, project, metadata):
         spec = names.spec(item)
         if spec and not any(known.partition(" ")[0] == spec.partition(" ")[0] for known in found.run):
             _add(found.test, spec)

@@ -17,11 +17,11 @@ VARIANT = {
     "rocm": "7.2",
 }  # fmt: skip
 SETUP = """
-import numpy
+import toolz
 from torch.utils.cpp_extension import CUDAExtension
 open("ran", "w")
 URL = "https://example.invalid/ext"
-needs = ["torch>=2", "opencv-python", "Typing-Extensions>=4", "only-on-pypi==1", "torchish"]
+needs = ["torch>=2", "opencv-python", "Some-Thing>=4", "only-on-pypi==1", "torchish"]
 setup(name="My_Ext", version=version(), url=URL, description={summary!r},
       install_requires=needs + ["pywin32; sys_platform == 'win32'"])
 """
@@ -29,13 +29,18 @@ setup(name="My_Ext", version=version(), url=URL, description={summary!r},
 
 @pytest.fixture
 def project(tmp_path, monkeypatch):
-    """A project, and a conda-forge that has five packages."""
+    """A project, and a conda-forge that has a few packages."""
     depends = {
-        "numpy": [],
+        "toolz": [],
         "py-opencv": [],
-        "typing_extensions": [],
-        "einops": [],
+        "some_thing": [],
+        "funcy": [],
         "torchish": ["pytorch >=2"],
+        "pytorch": [],
+        "beside-torch": ["torchish"],
+        "broken": ["missing"],
+        "hydra": [],
+        "hydra-core": [],
     }
     packages = {
         f"{name}-5-0.tar.bz2": {
@@ -52,8 +57,8 @@ def project(tmp_path, monkeypatch):
         "forge/linux-64/repodata.json": json.dumps({"info": {"subdir": "linux-64"}, "packages": {}}),
         "ext/setup.py": SETUP.format(summary="An extension"),
         "ext/my_ext/_version.py": '\ufeff__version__ = "1.2.3+cu128"\r\n',
-        "ext/my_ext/__init__.py": "import numpy",
-        "ext/tests/unit/test_op.py": "import einops, my_ext\ndef test_op(): ...",
+        "ext/my_ext/__init__.py": "import toolz",
+        "ext/tests/unit/test_op.py": "import funcy, my_ext\ndef test_op(): ...",
         "ext/examples/test_demo.py": "def test_demo(): ...",
         "ext/LICENSE.txt": (REPOSITORY / "LICENSE").read_text(),
     }
@@ -73,12 +78,22 @@ def test_new_reads_a_project_without_running_it(project, capsys):
     recipe = Recipe.load(folder, VARIANT)
     assert (recipe.name, recipe.version, recipe.rendered["about"]["license"]) == ("my-ext", "1.2.3", "MIT")
     assert (folder / recipe.rendered["source"][0]["path"]).resolve() == project
-    assert {"numpy", "rocm-env-torch ==2.13"} <= set(recipe.specs("host"))
-    assert recipe.specs("run")[:4] == ["python", "py-opencv", "typing_extensions >=4", "numpy"]
-    assert {"einops", "torchish"} <= set(recipe.specs("test"))
+    assert {"toolz", "rocm-env-torch ==2.13"} <= set(recipe.specs("host"))
+    assert recipe.specs("run")[:4] == ["python", "py-opencv", "some_thing >=4", "toolz"]
+    assert "funcy" in recipe.specs("test")
     assert read_toml(folder / "rocm-env.toml")["test"]["paths"] == ["project/tests"]
     assert [finding["message"].split()[0] for finding in findings] == ["only-on-pypi==1", "torchish"]
     assert not list(project.parent.rglob("ran"))
+
+
+def test_only_what_can_be_installed_beside_a_rocm_torch_is_required(project, tmp_path):
+    needs = ["broken", "beside-torch", "hydra-core", "funcy"]
+    (project / "setup.py").write_text(f"import torch\nsetup(name='my-ext', install_requires={needs})")
+    (project / "my_ext/__init__.py").write_text("import hydra")
+    folder = write_recipe("ext", tmp_path / "written", ["funcy <5"])
+    assert read_build_settings(folder).left_to_pip == ("broken", "beside-torch", "funcy")
+    assert "beside-torch" in Recipe.load(folder, VARIANT).specs("test")
+    assert Recipe.load(folder, VARIANT).specs("run")[:-2] == ["python", "hydra-core"]
 
 
 def test_the_projects_own_build_settings_carry_over(project, tmp_path):
