@@ -5,13 +5,15 @@ from __future__ import annotations
 import contextlib
 import os
 import re
+import shutil
 import sys
 from collections.abc import Mapping
 from pathlib import Path
 
-from rocm_env.core.errors import InputError
+from rocm_env.core.errors import InputError, RocmEnvError
 
 BYTES_PER_COMPILE = 2 << 30  # clang's peak on a file that includes all of torch
+FULL_BELOW_BYTES = 200 << 20  # about the largest file that a build writes, and removes again if it fails
 
 
 def _cores_and_free_bytes() -> tuple[int, int]:
@@ -34,6 +36,16 @@ def job_limit() -> int:
         return int(typed)
     cores, free = _cores_and_free_bytes()
     return max(1, min(cores, free // BYTES_PER_COMPILE))
+
+
+def blame_full_disk(*folders: Path) -> None:
+    """For after a failure: few programs say that it was the disk."""
+    for folder in folders:
+        if (free := shutil.disk_usage(folder).free) < FULL_BELOW_BYTES:
+            raise RocmEnvError(
+                f"The disk of {folder} is full: {free >> 20} MiB are free.",
+                "Make room, as with `rocm-env cache prune --to 5G`, or move ROCM_ENV_CACHE or TMPDIR.",
+            )
 
 
 def long_paths_work() -> bool:

@@ -19,6 +19,7 @@ from rocm_env.core import supervisor
 from rocm_env.core.errors import InputError
 from rocm_env.core.files import write_json
 from rocm_env.core.job import JOB_VARIABLE
+from rocm_env.core.machine import blame_full_disk
 from rocm_env.core.process import Command, capture, pasteable, without_secrets
 from rocm_env.core.text import read_user_text
 from rocm_env.matrix.programs import fetched_rattler_build
@@ -117,6 +118,8 @@ class Launcher:
             self._running.discard(process)
             if self._stopped:
                 raise KeyboardInterrupt
+        if process.returncode:
+            blame_full_disk(log.parent, Path(tempfile.gettempdir()))
         return process.returncode == 0
 
     def build(

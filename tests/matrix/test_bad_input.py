@@ -1,6 +1,10 @@
 """Each mistake gets a short message with a remedy, and leaves the channel as it was."""
 
+import os
+import subprocess
+
 import pytest
+from commands import EXECUTABLE
 
 from rocm_env.core.library import recipe_folders
 
@@ -85,3 +89,15 @@ def test_unreachable_conda_mirror(untouched, closed_port):
         "torch-scatter", env={"ROCM_ENV_CONDA_FORGE": f"http://{closed_port}/conda-forge"}
     )
     assert outcome.status == 2 and "ROCM_ENV_CONDA_FORGE" in outcome.stderr
+
+
+def test_a_full_disk_is_named_as_the_cause(untouched, tmp_path):
+    small = tmp_path / "small"
+    small.mkdir()
+    on_small_disk = ["unshare", "-rm", "sh", "-c", 'mount -t tmpfs -o size=30m none "$0" && exec "$@"', small]
+    if subprocess.run([*on_small_disk, "true"]).returncode:
+        pytest.skip("this user may not mount a small disk")
+    untouched.recipe()
+    command = [*on_small_disk, EXECUTABLE, "build", "doubler", "--gfx", "gfx942"]
+    done = subprocess.run(command, env=os.environ | {"ROCM_ENV_CACHE": small}, capture_output=True, text=True)
+    assert done.returncode == 1 and f"The disk of {small}" in done.stderr, done.stderr
