@@ -58,7 +58,7 @@ tests:
         - project/test/optests_failures_dict.json
         - project/test/test_ops.py
         - project/test/assets/masks.tiff
-      recipe: [rocm-env.toml]
+      recipe: [rocm-env.toml, conftest.py]
 
 about:
   summary: Datasets, models and operators for computer vision, with the operators built for AMD GPUs
