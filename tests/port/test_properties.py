@@ -61,6 +61,8 @@ def port_twice(kernel, header):
 
 @quickly
 @given(sources, sources)
+@example(b").warpSize", b"<<<>> >.warpSize")
+@example(b'AT_DISPATCH_ asm("mov.u32 %0,%laneid;":"=r"(x)).type(),', b"")
 def test_porting_twice_equals_porting_once_and_keeps_the_lines(kernel, header):
     once, twice = port_twice(kernel, header)
     assert once == twice

@@ -115,3 +115,9 @@ def test_a_lane_number_from_ptx_is_not_guessed_at_in_code_for_the_hardware(port)
 def test_a_branch_for_hcc_counts_where_the_project_turns_it_on(port, defining):
     text = f"#ifdef __HIP_PLATFORM_HCC__\n#define WARP_SIZE 64\n#endif\n{KERNEL}"
     assert port({"k.cu": text, **defining}).text == text
+
+
+def test_a_width_behind_a_cast_is_reported_and_not_mangled(port):
+    text = "int lanes = static_cast<Properties*>(p)->warpSize;"
+    ported = port(text)
+    assert (ported.text, ported.said("look")) == (text, [("WAVE", "k.cu", 1)])

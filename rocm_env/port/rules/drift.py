@@ -28,6 +28,6 @@ def follow_torch(source: Source) -> None:
 
 def _leading_arguments(source: Source, after_name: int) -> list[tuple[int, int]]:
     """A dispatch macro's arguments, up to the string that names the operation."""
-    head = source.code[after_name : after_name + 400].partition('"')[0]
+    head = re.split('[";]', source.code[after_name : after_name + 400], maxsplit=1)[0]
     commas = [after_name + index for index, character in enumerate(head) if character == ","]
     return list(zip([after_name, *commas], commas, strict=False))

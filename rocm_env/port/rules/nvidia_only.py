@@ -110,7 +110,8 @@ def report_hazards(source: Source, project: Project) -> None:
         sure = _is_sure_to_be_compiled(source, project, blocker.offset)
         source.report(blocker.offset, blocker.kind, "refused" if sure else "look", blocker.message, REMEDY)
     for start, end, assembly in _assembly(source):
-        if statement := _portable(assembly):
+        is_statement = after(source.code, end).startswith(";") or source.directive_at(start)
+        if is_statement and (statement := _portable(assembly)):
             source.replace(start, end, statement)
             source.report(start, "PTX", "mended", "PTX that reads the lane's number, or traps, becomes C++.")
     for use in source.find({word for word in source.words if word.startswith("__nv_") and _FP8.match(word)}):

@@ -117,6 +117,17 @@ def _replace(source: Source, start: int, end: int, text: str, kind: str = "WAVE"
     source.report(start, kind, "mended", f"{what} a warp of 32 lanes, on 64-lane hardware too.")
 
 
+def _is_whole_operand(code: str, start: int, end: int) -> bool:
+    """A walk backwards stops short at a template's arguments, as in `static_cast<T*>(p)->warpSize`."""
+    operand = code[start:end]
+    return (
+        len(operand) < LONGEST_OPERAND
+        and not operand.lstrip().startswith((".", "->"))
+        and not (operand.startswith(("(", "::")) and code.endswith(">", 0, start))
+        and sum(map(operand.count, "([")) == sum(map(operand.count, ")]"))
+    )
+
+
 def _fix_warp_size(source: Source, has_own_member: bool) -> None:
     """The built-in variable and the device's property become 32. The project's own are only renamed."""
     for use in source.find({"warpSize"}):
@@ -127,7 +138,7 @@ def _fix_warp_size(source: Source, has_own_member: bool) -> None:
         operand = source.code[start : use.start()]
         if not is_member or (has_own_member and "prop" not in operand.lower()):
             _replace(source, *use.span(), "rocm_env_warpSize")
-        elif use.end() - start >= LONGEST_OPERAND:
+        elif not _is_whole_operand(source.code, start, use.end()):
             source.report(
                 use.start(), "WAVE", "look", "This reads the hardware's wave size, not 32.", _MIX_REMEDY
             )
