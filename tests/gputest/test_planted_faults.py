@@ -104,7 +104,7 @@ def test_a_planted_fault_keeps_the_package_out_of_the_channel(tmp_path, fault, a
     ]
     environment = os.environ | {"ROCM_ENV_SIM_KERNEL_SECONDS": "1"}
     done = subprocess.run([*command, "--json"], capture_output=True, text=True, env=environment)
-    packages = list(tmp_path.glob("channel/*/planted-*.conda"))
-    assert (done.returncode, len(packages)) == ((6, 0) if message else (0, 1)), done.stderr
+    builds = sorted(path.name.split("-")[2][:6] for path in tmp_path.glob("channel/*/planted-*.conda"))
+    assert (done.returncode, builds) == ((6, []) if message else (0, ["no_tar", "rocm72"])), done.stderr
     if message:
         assert message in json.loads(done.stdout)["cells"][0]["error"]["message"]
