@@ -50,7 +50,6 @@ tests:
     requirements:
       run:
         - pytest
-        - expecttest
         - numpy
         - parameterized
         - scipy
@@ -65,7 +64,7 @@ tests:
         - project/test/torchaudio_unittest/functional/
         - project/test/torchaudio_unittest/models/__init__.py
         - project/test/torchaudio_unittest/models/decoder/
-      recipe: [rocm-env.toml, tests/]
+      recipe: [rocm-env.toml, conftest.py, tests/]
 
 about:
   summary: An audio package for PyTorch

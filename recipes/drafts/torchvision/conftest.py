@@ -1,5 +1,12 @@
 """Takes two of upstream's ten seeds, and no deterministic roi_align: torch.compile makes that one."""
 
+import sys
+import unittest
+from types import SimpleNamespace
+
+# torch's test helpers import this package for assertions that these tests do not use.
+sys.modules["expecttest"] = SimpleNamespace(TestCase=unittest.TestCase, ACCEPT=False)
+
 
 def is_chosen(case):
     given = case.callspec.params if hasattr(case, "callspec") else {}

@@ -47,7 +47,6 @@ tests:
     requirements:
       run:
         - pytest
-        - expecttest
         - rocm-env-driver
         - rocm-env-sdk ${{ rocm }}.*
         - rocm-env-torch ==${{ pytorch }}
