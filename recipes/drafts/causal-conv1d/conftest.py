@@ -1,5 +1,6 @@
 """Takes a fixed sample of upstream's many thousand cases, from those with the fewest channels."""
 
+import importlib
 import random
 import sys
 from collections import defaultdict
@@ -7,8 +8,11 @@ from unittest.mock import MagicMock
 
 CASES_PER_TEST = 60
 
-# Only a test that is left out uses Triton, whose conda package is built for CUDA.
+# Only a test that is left out uses Triton, whose conda package is built for CUDA. torch must not see this one.
+importlib.import_module("causal_conv1d")
 sys.modules["triton"] = sys.modules["triton.language"] = MagicMock()
+importlib.import_module("causal_conv1d.causal_conv1d_varlen")
+del sys.modules["triton"], sys.modules["triton.language"]
 
 
 def is_small(case):
