@@ -1,7 +1,7 @@
 """Upstream's cases have a handful of points. These fill several warps and blocks."""
 
 import torch
-from torch_cluster import fps, grid_cluster, knn, nearest, radius
+from torch_cluster import fps, grid_cluster, knn, nearest, radius, random_walk
 
 
 def on_both_devices(function):
@@ -35,3 +35,16 @@ def test_nearest_neighbours():
 def test_neighbours_within_a_radius():
     gpu, cpu = on_both_devices(lambda x, y, *batches: radius(x, y, 0.15, *batches, max_num_neighbors=100))
     assert pairs(gpu) == pairs(cpu) != []
+
+
+def test_biased_walks_follow_their_bias():
+    """All nodes have the same neighbours: after a rejected step, the kernel draws from the wrong node's."""
+    nodes = torch.arange(8, device="cuda")
+    rows, columns = torch.cartesian_prod(nodes, nodes).T
+
+    def share_of_returns(**bias):
+        walks = random_walk(rows, columns, nodes.repeat(10), 300, **bias)
+        return (walks[:, 2:] == walks[:, :-2]).float().mean()
+
+    assert share_of_returns(p=1e-4) > 0.95
+    assert 0.02 < share_of_returns(q=2) < 0.3
