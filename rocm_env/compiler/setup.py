@@ -21,6 +21,7 @@ from rocm_env.compiler.windows.launchers import write_executable
 from rocm_env.core.digests import tree_digest, tree_files, value_digest
 from rocm_env.core.files import write_file
 from rocm_env.core.machine import job_limit
+from rocm_env.core.process import is_one_word
 from rocm_env.core.system import WINDOWS
 from rocm_env.sdk import Sdk
 
@@ -164,7 +165,9 @@ def open_session(
 def session_variables(session: Session) -> dict[str, str]:
     """The variables that send a build's compiles through the front."""
     programs = Path(session.folder, "bin")
-    compilers = {"CC": str(programs / "cc"), "CXX": str(programs / "c++")}
+    # Some builds split these into words and others do not, so an odd path is left to PATH.
+    place = programs if is_one_word(programs) else Path()
+    compilers = {"CC": str(place / "cc"), "CXX": str(place / "c++")}
     if session.windows:  # setuptools then takes cl.exe and link.exe from PATH
         compilers = {"CC": "cl", "CXX": "cl", "DISTUTILS_USE_SDK": "1", "PYTHONUTF8": "1"}
     return {

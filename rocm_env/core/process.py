@@ -23,6 +23,11 @@ def without_secrets(text: str) -> str:
     return text
 
 
+def is_one_word(path: Path) -> bool:
+    """Whether a shell, or a program that splits like one, would leave it as it is."""
+    return not re.search(r"[^\w@%+./-]", str(path))
+
+
 def pasteable(command: Command) -> str:
     return without_secrets(shlex.join(map(str, command)))
 

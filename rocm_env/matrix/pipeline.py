@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import functools
 import shutil
+import tempfile
+import uuid
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -16,6 +18,8 @@ from rocm_env.core.cache import cache_root
 from rocm_env.core.errors import AuditError, BuildError, GpuTestError
 from rocm_env.core.files import locked
 from rocm_env.core.job import Job
+from rocm_env.core.process import is_one_word
+from rocm_env.core.system import WINDOWS
 from rocm_env.frameworks.build_settings import read_build_settings
 from rocm_env.gputest.gate import LEVELS, require_tested, standing_results
 from rocm_env.gputest.record import UNTESTED, add_result, read_results
@@ -56,6 +60,14 @@ def _prerequisites(cell: Cell) -> Iterator[Cell]:
         yield from _prerequisites(other)
 
 
+def _build_folder(name: str) -> Path:
+    """Python's own compiler flags name the prefix unquoted, so its path must hold no space or the like."""
+    usual, spare = cache_root() / "builds" / name, Path(tempfile.gettempdir()).resolve()
+    if WINDOWS or is_one_word(usual) or not is_one_word(spare):
+        return usual
+    return spare / f"rocm-env-{uuid.uuid4().hex}"
+
+
 class Pipeline:
     def __init__(
         self, cell: Cell, request: Request, launcher: Launcher, announce: Callable[[Cell], None]
@@ -64,7 +76,7 @@ class Pipeline:
         self._cell, self._environment, self._request = cell, cell.environment, request
         self._launcher, self._announce = launcher, announce
         short_name = f"{cell.name}-{cell.target.label}-py{cell.variant['python']}-{cell.inputs[:8]}"
-        self._folder = cache_root() / "builds" / short_name
+        self._folder = _build_folder(short_name)
         self._log = cache_root() / "logs" / f"{short_name}.log"
         self._channels = [self._folder / "inputs", self._environment.solution.channel]
         self._job = Job(
@@ -107,7 +119,8 @@ class Pipeline:
     def _audit(self, package: Path) -> dict[str, object]:
         self._enter("auditing")
         verdict = audit_file(
-            package, archs=self._cell.target.archs, forbidden_paths=[str(cache_root())],
+            package, archs=self._cell.target.archs,
+            forbidden_paths=[str(cache_root()), str(self._folder)],
             torch_version=self._cell.variant["pytorch"], torch_python=self._cell.provision.torch_python,
         )  # fmt: skip
         if not read_build_settings(self._environment.recipe.folder).device_code:
@@ -138,7 +151,7 @@ class Pipeline:
 
     def run(self) -> None:
         cell, request = self._cell, self._request
-        with locked(cache_root() / "locks" / self._folder.name):
+        with locked(cache_root() / "locks" / self._log.stem):
             if take_from_channel(cell, request):  # another build got there while this one waited
                 cell.status = "cached"
                 return
