@@ -14,6 +14,7 @@ JOB_VARIABLE = "ROCM_ENV_JOB"
 # The folder in which the build step leaves manifest.json and ir/ for the test step. It lies in the
 # package's info/, which travels with the package and is never installed.
 HANDOVER_FOLDER = "rocm-env-build"
+MANIFEST_FORMAT = 1
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from rocm_env.compiler.setup import Headers, open_session
 from rocm_env.core.cache import cache_root
 from rocm_env.core.errors import InputError
 from rocm_env.core.files import write_json
-from rocm_env.core.job import HANDOVER_FOLDER, Job
+from rocm_env.core.job import HANDOVER_FOLDER, MANIFEST_FORMAT, Job
 from rocm_env.core.process import capture
 from rocm_env.driver.import_check import BuiltFor, add_import_check, import_roots
 from rocm_env.driver.project_build import ProjectBuild, refuse
@@ -28,8 +28,6 @@ from rocm_env.port.porter import Port, plan_port
 from rocm_env.sdk import find_sdk
 from rocm_env.sdk.torch import major_minor
 from rocm_env.targets import parse_targets, require_known
-
-MANIFEST_FORMAT = 1
 
 
 def _python_headers(python: Path) -> Path:

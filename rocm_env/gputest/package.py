@@ -8,11 +8,9 @@ from pathlib import Path
 
 from rocm_env.core import pe
 from rocm_env.core.errors import GpuTestError
-from rocm_env.core.job import HANDOVER_FOLDER
+from rocm_env.core.job import HANDOVER_FOLDER, MANIFEST_FORMAT
 from rocm_env.core.system import link
 from rocm_env.gputest.elf import is_elf
-
-MANIFEST_FORMAT = 1
 
 
 @dataclass(frozen=True)
