@@ -10,6 +10,12 @@ source:
   - url: ${{ pypi }}/p/pytorch-fast-transformers/pytorch-fast-transformers-${{ version }}.tar.gz
     sha256: d1826bc31b9dfbcd018998b897667e89fc6566bd3f8c424cda9f0943544f7e90
     target_directory: project
+    # Each mends a bug of the CUDA source itself, and says which.
+    patches:
+      - patches/a-random-state-for-each-cluster.patch
+      - patches/clear-gradients-before-the-fallback.patch
+      - patches/mirror-the-window-for-key-gradients.patch
+      - patches/gradients-of-the-last-features.patch
 
 build:
   number: 0
