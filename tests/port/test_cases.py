@@ -1,6 +1,7 @@
-"""The projects of tests/cases and tests/projects, unedited, through the whole of `rocm-env build`."""
+"""The projects of tests/cases and tests/port/projects, unedited, through real builds."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -8,6 +9,12 @@ from pathlib import Path
 
 import pytest
 
+from rocm_env.audit import audit_file
+from rocm_env.compiler.setup import Headers, open_session
+from rocm_env.core.cache import cache_root
+from rocm_env.driver.project_build import ProjectBuild
+from rocm_env.frameworks.build_settings import BuildSettings
+from rocm_env.frameworks.torch_layout import torch_layout
 from rocm_env.port.porter import plan_port
 
 TESTS = Path(__file__).resolve().parent.parent
@@ -38,9 +45,21 @@ def test_it_passes_on_both_wave_sizes(project, tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("case", CASES, ids=lambda path: path.name)
-def test_it_compiles_for_other_targets(case, tmp_path):
-    status, cells = build(case, tmp_path, "--gfx", "gfx90a,gfx950,gfx1201", "--runner", "none")
-    assert (status, [cell["status"] for cell in cells]) == (0, ["built"] * 3)
+def test_it_compiles_for_other_targets(case, tmp_path, toolbox, default_sdk, monkeypatch):
+    """As one wheel for all three, which saves setting up a cell for each."""
+    monkeypatch.setenv("PATH", f"{toolbox / 'bin'}{os.pathsep}{os.environ['PATH']}")
+    root, python = Path(shutil.copytree(case, tmp_path / "project")), toolbox / "bin/python"
+    layout, archs = torch_layout(toolbox, python), ["gfx90a", "gfx950", "gfx1201"]
+    port = plan_port(root, layout.package_dir)
+    port.write()
+    session = open_session(
+        tmp_path / "front", source_root=root, sdk=default_sdk, prefix=toolbox, cache=cache_root(),
+        archs=archs, library_dirs=layout.library_dirs,
+        headers=Headers(layout.include_dirs, next(toolbox.glob("include/python3*")), layout.device_python),
+    )  # fmt: skip
+    project = ProjectBuild(port, BuildSettings(), session, default_sdk, layout, python, [])
+    verdict = audit_file(project.run(tmp_path / "wheel", {}), archs=archs)
+    assert (verdict.problems, sorted(verdict.archs)) == ((), sorted(archs))
 
 
 @pytest.mark.slow
