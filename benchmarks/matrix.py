@@ -32,7 +32,7 @@ from rocm_env.cli import build, main
 from rocm_env.targets import Detection, Target
 archs = tuple(sys.argv[1].split(","))
 Target.label = "all"
-build.choose_targets = lambda _: Detection([Target(sys.argv[1], archs, archs, 64)], "")
+build.choose_targets = lambda *_: Detection([Target(sys.argv[1], archs, archs, 64)], "")
 sys.exit(main.main(sys.argv[2:]))
 """
 

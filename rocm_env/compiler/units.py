@@ -17,6 +17,7 @@ from rocm_env.core.paths import path_within
 HOST_PASS_ARCH = "gfx900"
 # clang's OpenMP code needs LLVM's run time, and a ROCm torch loads GNU's. Such loops run on one thread.
 _DROPPED = ("-fopenmp", "-fdiagnostics-color", "-fcolor-diagnostics", "-B", "-L", "-l", "-Wl,", "-shared")
+_OUTPUTS = (".o", ".o.d", ".partial")
 _PATH_MAPS = ("-fdebug-prefix-map", "-ffile-prefix-map", "-fmacro-prefix-map")
 
 
@@ -89,6 +90,12 @@ def _environment_includes(session: Session) -> list[str]:
     return [os.path.join(session.prefix, "include"), *map(os.path.dirname, pythons)]
 
 
+def _may_hold_headers(folder: str) -> bool:
+    """Under ninja a relative -I often names the folder of the objects, whose path differs for each Python."""
+    names = (name for _, _, files in os.walk(folder, followlinks=True) for name in files)
+    return not all(name.endswith(_OUTPUTS) for name in names)
+
+
 def host_pass(session: Session, source: Source, options: Sequence[Option]) -> Pass:
     """A device pass is this one with an arch."""
     gpu = source.language == "hip"
@@ -102,7 +109,7 @@ def host_pass(session: Session, source: Source, options: Sequence[Option]) -> Pa
             raise RefusedError(f"{source.path} asks for relocatable device code, which rocm-env cannot link.")
         if flag in SEARCH_FLAGS:
             folder = portable_path(session, value)
-            if not os.path.isdir(value) or folder in (*stored, *session.builtin_folders):
+            if folder in (*stored, *session.builtin_folders) or not _may_hold_headers(value):
                 continue
             if folder.startswith(tuple(session.stored.values())):
                 stored.append(folder)

@@ -42,9 +42,11 @@ def test_one_more_target_needs_no_host_pass(make_front):
 
 
 def test_one_more_python_needs_no_device_pass(make_front, template):
-    project(make_front("a")).gpu_object()
+    first = project(make_front("a"))
     other = project(make_front("b", python_headers=template.device_python_headers))
-    other.gpu_object()
+    for front, objects in ((first, "build/temp-311/csrc"), (other, "build/temp-312/csrc")):
+        front.write(f"{objects}/cpu/other.o", "")
+        front.gpu_object(f"-I{objects}")
     assert other.passes(HOST) and not other.passes(DEVICE)
 
 
