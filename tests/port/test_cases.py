@@ -59,7 +59,9 @@ def test_it_compiles_for_other_targets(case, tmp_path, toolbox, default_sdk, mon
     )  # fmt: skip
     project = ProjectBuild(port, BuildSettings(), session, default_sdk, layout, python, [])
     verdict = audit_file(project.run(tmp_path / "wheel", {}), archs=archs)
-    assert (verdict.problems, sorted(verdict.archs)) == ((), sorted(archs))
+    assert sorted(verdict.archs) == sorted(archs)
+    # conda's Python links with its own folder as an RPATH, which only packaging rewrites.
+    assert [problem for problem in verdict.problems if problem.kind != "rpath"] == []
 
 
 @pytest.mark.slow
