@@ -71,7 +71,7 @@ def portable_path(session: Session, path: str) -> str:
         inside = path_within(path, session.source_root)
         return os.path.realpath(path) if inside is None else inside.as_posix()
     spelled = Path(os.path.realpath(os.path.dirname(os.path.abspath(path))), os.path.basename(path))
-    real = spelled.resolve() if spelled.is_dir() else spelled
+    real = Path(path).resolve() if os.path.isdir(path) else spelled
     for root, copy in session.stored.items():
         if real.is_relative_to(root):
             return str(copy / real.relative_to(root))
