@@ -178,3 +178,11 @@ def test_nvccs_language_option_holds_for_the_files_before_it(front):
     front.write("kernel.cu.cc", "__global__ void k(int* x) { *x = threadIdx.x; }")
     front.run("nvcc", "-c", "kernel.cu.cc", "-x", "cu", "-o", "kernel.o")
     assert b"amdhsa--gfx942" in (front.root / "kernel.o").read_bytes()
+
+
+@pytest.mark.parametrize(("folder", "expected"), [(".", 1), ("outer/inner/", 3), ("outer/inner/..", 2)])
+def test_an_include_folder_however_it_is_spelled(front, folder, expected):
+    for value, place in enumerate((".", "outer", "outer/inner"), 1):
+        front.write(f"{place}/config.h", f"#define VALUE {value}\n")
+    front.write("value.cpp", '#include <config.h>\nextern "C" int value() { return VALUE; }\n')
+    assert front.value(f"-I{folder}") == expected
