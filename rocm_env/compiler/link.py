@@ -31,11 +31,14 @@ def _without_build_rpaths(session: Session, options: Sequence[Option]) -> Iterat
         if flag != "-Xlinker" or name not in ("-rpath", "--rpath", "-R"):
             yield flag, value
             continue
-        for folder in (folders if equals else next(words, ("", ""))[1]).split(":"):
-            if folder and not any(
-                Path(os.path.realpath(folder)).is_relative_to(at) for at in session.unlinkable
-            ):
-                yield "-Xlinker", f"-rpath={folder}"
+        # Empty entries stay: CMake pads with them, and looks for the very same text when it installs.
+        kept = ":".join(
+            folder
+            for folder in (folders if equals else next(words, ("", ""))[1]).split(":")
+            if not any(Path(os.path.realpath(folder)).is_relative_to(at) for at in session.unlinkable)
+        )
+        if kept:
+            yield "-Xlinker", f"-rpath={kept}"
 
 
 def link_command(session: Session, role: str, objects: list[str], options: Sequence[Option]) -> list[str]:

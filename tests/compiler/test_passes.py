@@ -186,3 +186,9 @@ def test_an_include_folder_however_it_is_spelled(front, folder, expected):
         front.write(f"{place}/config.h", f"#define VALUE {value}\n")
     front.write("value.cpp", '#include <config.h>\nextern "C" int value() { return VALUE; }\n')
     assert front.value(f"-I{folder}") == expected
+
+
+def test_the_padding_of_an_rpath_survives_for_cmake_to_rewrite(front):
+    front.write("value.c", "int value(void) { return 1; }\n")
+    front.run("cc", "-fPIC", "-shared", "-Wl,-rpath,/build/lib:::", "value.c", "-o", "value.so")
+    assert b"/build/lib:::" in (front.root / "value.so").read_bytes()
