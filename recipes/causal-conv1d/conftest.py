@@ -8,7 +8,8 @@ from unittest.mock import MagicMock
 
 CASES_PER_TEST = 60
 
-# Only a test that is left out uses Triton, whose conda package is built for CUDA. torch must not see this one.
+# Only a test that is left out uses Triton, whose conda package is built for CUDA.
+# torch must not see this stand-in.
 importlib.import_module("causal_conv1d")
 sys.modules["triton"] = sys.modules["triton.language"] = MagicMock()
 importlib.import_module("causal_conv1d.causal_conv1d_varlen")
