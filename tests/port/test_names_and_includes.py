@@ -34,6 +34,8 @@ from rocm_env.core.errors import InputError
         ("float4 a = {0}; int3 b{1, -2,}; f(uint2{7u});",
          "float4 a = {0, 0, 0, 0}; int3 b{1, -2, 0,}; f(uint2{7u, 0});"),
         ("float4 a[2][N] = {0.f}; int3 b = {.x = p, .y = q};", "float4 a[2][N] = {}; int3 b = { p,  q, 0};"),
+        ("int2 a, b{1}, c[2] = {0}; f(int2{1}, Own{2});",
+         "int2 a, b{1, 0}, c[2] = {}; f(int2{1, 0}, Own{2});"),
         ("float4 a{b}; float2 c = {1, 2}; int2 d = {}; int2 e[2] = {1}; int2 f = {.y = 1};", None),
         ("#ifdef USE_ROCM\nfloat4 ones{1};\n#endif", None),
         ("AT_CHECK(x.type().is_cuda());", "TORCH_CHECK(x.type().is_cuda());"),

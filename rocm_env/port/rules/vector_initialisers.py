@@ -12,7 +12,10 @@ from rocm_env.port.lexer import arguments, before
 from rocm_env.port.source import Source
 
 _VECTOR = re.compile(r"(?:u?(?:char|short|int|long|longlong)|float|double)[234]")
-_DECLARATOR = re.compile(r"\s*(?:\w+\s*(?P<array>(?:\[[^\[\];]*\]\s*)+)?(?:=\s*)?)?\{")
+_NAMED = r"\s*(?:\w+\s*,\s*)*(?P<name>\w+)\s*(?P<array>(?:\[[^\[\];]*\]\s*)+)?(?:=\s*)?"
+_FIRST_DECLARATOR = re.compile(rf"(?:{_NAMED}|\s*)\{{")
+_NEXT_DECLARATOR = re.compile(rf"\}}\s*,{_NAMED}\{{")
+_MOST_DECLARATORS = 32  # keeps the time linear
 _NUMBER = re.compile(r"\s*-?\.?\d[\w.]*\s*")
 _ZERO = re.compile(r"\s*(0(?:\.0*)?[fFuUlL]*)\s*")
 _MEMBER = re.compile(r"\s*(\.([xyzw])\s*=)")
@@ -23,17 +26,19 @@ _MESSAGE = "The members of a vector that its braces leave out are zero."
 
 def complete_initialisers(source: Source) -> None:
     for use in source.find(set(filter(_VECTOR.fullmatch, source.words))):
-        head = _DECLARATOR.match(source.code, use.end(), use.end() + 200)
-        if not head or _NOT_A_VALUE.search(before(source.code, use.start())[-8:]):
+        if _NOT_A_VALUE.search(before(source.code, use.start())[-8:]) or source.is_for_rocm(use.start()):
             continue
-        spans = arguments(source.code, head.end() - 1)
-        if not spans or source.is_for_rocm(use.start()):
-            continue
-        if not head["array"]:
-            _complete(source, spans, int(use[0][-1]))
-        elif len(spans) == 1 and (zero := _ZERO.fullmatch(source.code, *spans[0])):
-            source.replace(*zero.span(1), "")
-            source.report(use.start(), "VECOP", "mended", _MESSAGE)
+        head = _FIRST_DECLARATOR.match(source.code, use.end(), use.end() + 200)
+        for _ in range(_MOST_DECLARATORS):
+            if not head or not (spans := arguments(source.code, head.end() - 1)):
+                break
+            if not head["array"]:
+                _complete(source, spans, int(use[0][-1]))
+            elif len(spans) == 1 and (zero := _ZERO.fullmatch(source.code, *spans[0])):
+                source.replace(*zero.span(1), "")
+                source.report(use.start(), "VECOP", "mended", _MESSAGE)
+            end = spans[-1][1]
+            head = _NEXT_DECLARATOR.match(source.code, end, end + 200) if head["name"] else None
 
 
 def _complete(source: Source, spans: list[tuple[int, int]], size: int) -> None:
