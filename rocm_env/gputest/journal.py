@@ -12,6 +12,7 @@ LAUNCH_LOG_VARIABLE = "ROCM_ENV_LAUNCH_LOG"
 # Lines in the launch log, about the launches since the last such line. No test checked what an import or a
 # skipped test launched, so that is discarded.
 KEEP_LAUNCHES, DISCARD_LAUNCHES = "keep", "discard"
+CANNOT_SIMULATE = "rocm-env cannot simulate "  # as in simulator/runtime/problems.cpp
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,10 @@ class Progress:
 @dataclass(frozen=True)
 class Journal:
     path: Path
+
+    @property
+    def last_words(self) -> Path:
+        return self.path.with_name(f"{self.path.name}.stderr")
 
     def note(self, **entry: object) -> None:
         with self.path.open("a", encoding="utf-8") as handle:

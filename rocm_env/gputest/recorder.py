@@ -9,6 +9,7 @@ import platform
 import re
 import sys
 from collections.abc import Generator
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ import pytest
 from rocm_env.core.paths import relative_or_absolute
 from rocm_env.gputest import dll_launches
 from rocm_env.gputest.journal import (
+    CANNOT_SIMULATE,
     DISCARD_LAUNCHES,
     JOURNAL_VARIABLE,
     KEEP_LAUNCHES,
@@ -26,11 +28,11 @@ from rocm_env.gputest.journal import (
     Journal,
     Outcome,
 )
+from rocm_env.gputest.last_words import stderr_through
 from rocm_env.gputest.settings import matching_test
 from rocm_env.gputest.simulator.torch_device.startup import PROBLEMS_VARIABLE
 
 _UNSUPPORTED = 801  # as in simulator/runtime/problems.h
-_CANNOT = "rocm-env cannot simulate "
 _MAX_DETAILS = 20_000
 # Failures that come from what a CPU torch lacks, and not from the package.
 _LACKING = {
@@ -81,8 +83,8 @@ class Recorder:
         kind, problem = self._collect_problem()
         if not kind and self._problems and report.failed:
             # A fixture's error is raised again for each test that uses it.
-            lacking = [_CANNOT + what for pattern, what in _LACKING.items() if pattern.search(error)]
-            if found := re.findall(f"{_CANNOT}.*", error) or lacking:
+            lacking = [CANNOT_SIMULATE + what for pattern, what in _LACKING.items() if pattern.search(error)]
+            if found := re.findall(f"{CANNOT_SIMULATE}.*", error) or lacking:
                 kind, problem = _UNSUPPORTED, found[0]
         if not kind:
             return
@@ -130,6 +132,13 @@ class Recorder:
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
         self._journal.note(running=nodeid)
+
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, Any, None]:
+        reads_stderr = any(name.startswith("capfd") for name in getattr(item, "fixturenames", ()))
+        is_hidden = item.config.getoption("capture", None) == "fd" and not reads_stderr
+        with stderr_through(self._journal.last_words) if is_hidden else nullcontext():
+            yield
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         self._reports.setdefault(report.nodeid, []).append(report)

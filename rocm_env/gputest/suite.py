@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import json
+import re
 import signal
 import subprocess
 import sys
@@ -15,7 +16,15 @@ from typing import IO
 import rocm_env.core.supervisor
 from rocm_env.core.errors import GpuTestError
 from rocm_env.gputest.device import Device
-from rocm_env.gputest.journal import JOURNAL_VARIABLE, LEAVE_OUT_VARIABLE, Journal, Outcome, Progress
+from rocm_env.gputest.journal import (
+    CANNOT_SIMULATE,
+    JOURNAL_VARIABLE,
+    LEAVE_OUT_VARIABLE,
+    Journal,
+    Outcome,
+    Progress,
+)
+from rocm_env.gputest.last_words import take_last_words
 
 MAX_CRASHES = 20
 _CLEAN_ENDS = (0, 5)  # pytest's statuses for passed and for nothing collected
@@ -55,6 +64,14 @@ def describe_end(status: int | None, seconds: int) -> str:
     return f"ended the process with status {status}"
 
 
+def _cut_short(test: str, ending: str, last_words: str) -> Outcome:
+    problem = re.search(f"(?m)^({CANNOT_SIMULATE}|GPU fault: ).*", last_words)
+    if problem and problem[1] == CANNOT_SIMULATE:
+        return Outcome(test, "skipped", problem[0])
+    cause = problem[0] if problem else last_words.rpartition("\n")[2][:1000]
+    return Outcome(test, "failed", f"The test {ending}. {cause}".strip(), details=last_words)
+
+
 def run_suite(
     device: Device, python: Path, arguments: Sequence[str], cwd: Path, journal: Journal, *,
     seconds: int, leave_out: Mapping[str, str] | None = None, output: IO[bytes] | None = None,
@@ -70,7 +87,7 @@ def run_suite(
         status = run_watched(command, variables, cwd, journal.path, seconds, output)
         progress, ending = journal.read(), describe_end(status, seconds)
         if progress.running and progress.running not in progress.outcomes and status != _USAGE_ERROR:
-            journal.add(Outcome(progress.running, "failed", f"The test {ending}."))
+            journal.add(_cut_short(progress.running, ending, take_last_words(journal.last_words)))
         elif status in _CLEAN_ENDS:
             break
         elif not progress.outcomes:

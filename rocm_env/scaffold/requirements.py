@@ -47,7 +47,8 @@ def _guessed(modules: Iterable[str], project: str, metadata: Metadata) -> list[R
 
 def find_requirements(project: str, metadata: Metadata, survey: Survey, names: CondaNames) -> Requirements:
     found = Requirements(host=["setuptools"])
-    tools = ["cmake", "ninja"] if survey.uses_cmake else []
+    # rattler-build makes "Unix Makefiles" CMake's default generator.
+    tools = ["cmake", "make", "ninja"] if survey.uses_cmake else []
     for item in _wanted(
         [*metadata.build_requirements, *tools, *map(requirement_for_module, survey.build_imports)], project
     ):

@@ -56,6 +56,37 @@ def test_a_planted_fault_fails_the_step(step, fault, arch, message):
         assert report["runs"][0]["outcomes"][-1]["result"] == "passed"
 
 
+@pytest.mark.parametrize(
+    ("before", "result", "message"),
+    [
+        ("os.write(2, b'one\\nbad size')", "failed", "crashed the process (SIGABRT). bad size"),
+        ("planted.sum_of_squares([1] * 1000, 'off_by_one')", "failed", "writes 4 bytes at offset 4000"),
+        ("planted.sum_of_squares([1], 'assembly')", "skipped", "rocm-env cannot simulate inline assembly"),
+    ],
+)
+def test_a_test_that_aborts_keeps_its_cause(step, before, result, message):
+    suite = f"import os, planted\ndef test_aborts(): {before}; os.abort()\ndef test_next(): os.abort()"
+    (step.folder / "tests/test_sums.py").write_text(suite)
+    _, report = step()
+    aborted, following = report["runs"][0]["outcomes"]
+    assert aborted["result"] == result
+    assert message in aborted["message"]
+    assert following["message"] == "The test crashed the process (SIGABRT)."
+
+
+def test_native_output_still_reaches_pytest(step):
+    suite = (
+        "import os\n"
+        "def test_reads(capfd): os.write(2, b'seen'); assert capfd.readouterr().err == 'seen'\n"
+        "def test_fails(): os.write(2, bytes([104, 105, 110, 116])); assert False"
+    )
+    (step.folder / "tests/test_sums.py").write_text(suite)
+    _, report = step()
+    reads, fails = report["runs"][0]["outcomes"]
+    assert reads["result"] == "passed"
+    assert "hint" in fails["details"]
+
+
 def test_a_race_that_no_test_depends_on_is_recorded(step):
     suite = "import planted\ndef test_runs(): assert planted.sum_of_squares([1], 'no_barrier') is not None"
     (step.folder / "tests/test_sums.py").write_text(suite)

@@ -35,8 +35,9 @@ std::string format(const char* pattern, ...) {
 
 int report(const Problem& problem) {
   const char* lead = problem.kind == ProblemKind::unsupported ? kCannotRun : "";
+  // Said even if it will be collected: the program may abort on the error first.
+  if (!standing_kind) fprintf(stderr, "%s%s\n", *lead ? lead : "GPU fault: ", problem.message.c_str());
   if (!collected) {
-    fprintf(stderr, "%s%s\n", *lead ? lead : "GPU fault: ", problem.message.c_str());
     // A program can recover from missing device code, on hardware too.
     if (problem.kind == ProblemKind::no_code) return int(problem.kind);
     fflush(nullptr);
