@@ -10,9 +10,13 @@ source:
   - url: ${{ debian }}/pool/main/p/pytorch-audio/pytorch-audio_${{ version }}.orig.tar.gz
     sha256: 3335d8fcf58c26acf3c628d751103b59226e01c91847ce56efb2a4e7ae8351ef
     target_directory: project
+    patches:
+      - patches/first-tokens-inside-shared-memory.patch
 
 build:
   number: 0
+  # It builds with CMake, which rocm-env drives on Linux only.
+  skip: not linux
   string: rocm${{ rocm | version_to_buildstring }}_torch${{ pytorch | version_to_buildstring }}_${{ gfx_label }}_py${{ python | version_to_buildstring }}_h${{ hash }}_0
   variant:
     use_keys: [gfx, rocm_env_inputs]
@@ -34,7 +38,7 @@ requirements:
     - python
     - setuptools
     - cmake
-    - ninja
+    - make
     - rocm-env-driver
     - rocm-env-sdk ${{ rocm }}.*
     - rocm-env-torch ==${{ pytorch }}
