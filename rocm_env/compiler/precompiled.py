@@ -26,7 +26,7 @@ from rocm_env.core.errors import BuildError
 from rocm_env.core.files import locked, staged_file, write_file, write_json
 from rocm_env.core.process import capture
 
-FORMAT = 1  # raise it when a survey or a header is made differently
+FORMAT = 2  # raise it when a survey or a header is made differently
 
 # A precompiled header ends with the file's first include of the earliest of these, which run from large to
 # small. What follows is mostly in it already, and differs more from file to file.
@@ -36,14 +36,22 @@ WORTH_PRECOMPILING = (
     "ATen/core/Tensor.h",
 )  # fmt: skip
 
+# clang leaves the virtual functions of templates out of a precompiled header, and instantiates them all
+# when a user of that header first instantiates anything. A second header, on top of the first, is that user.
+_INSTANTIATE_VIRTUALS = """\
+template <class> void __rocm_env_template() {}
+inline void __rocm_env_instantiate() { __rocm_env_template<int>(); }
+"""
+
 log = logging.getLogger(__name__)
 
 
-def _checksum(path: Path) -> str:
+def _checksum(paths: list[Path]) -> str:
     checksum = 0
-    with path.open("rb") as handle:
-        while block := handle.read(1 << 22):
-            checksum = zlib.crc32(block, checksum)
+    for path in paths:
+        with path.open("rb") as handle:
+            while block := handle.read(1 << 22):
+                checksum = zlib.crc32(block, checksum)
     return str(checksum)
 
 
@@ -107,25 +115,30 @@ def _fits(unit: Pass, last: Step, survey: Survey) -> bool:
     )
 
 
+def _precompile(session: Session, flags: list[str], text: str, result: Path) -> None:
+    header = result.with_suffix(".h")
+    write_file(header, text)
+    command = [session.clang, *flags, "-w", "-S", "-Xclang", "-emit-pch", "-Xclang", "-fno-pch-timestamp"]
+    with staged_file(result) as temporary:
+        done = run_in_slot(session, [*command, "-fpch-instantiate-templates", header, "-o", temporary])
+        if done.returncode:
+            raise BuildError(done.stderr)
+
+
 def _built(session: Session, unit: Pass, headers: list[str], folder: Path, survey: Survey) -> Path:
-    header, result, checksum = folder / "leading.h", folder / "leading.pch", folder / "checksum"
+    chain, checksum = [folder / "leading.pch", folder / "virtuals.pch"], folder / "checksum"
     with locked(Path(session.cache, "locks", folder.name)):
         os.utime(folder)
-        if result.exists() and checksum.exists() and checksum.read_text() == _checksum(result):
-            return result
-        write_file(header, _text(headers))
-        with staged_file(result) as temporary:
-            command = [
-                session.clang,
-                *unit.mode_flags(session),
-                *macro_flags(_mentioned_macros(unit, survey)),
-            ]
-            command += ["-w", "-S", "-Xclang", "-emit-pch", "-Xclang", "-fno-pch-timestamp"]
-            done = run_in_slot(session, [*command, "-fpch-instantiate-templates", header, "-o", temporary])
-            if done.returncode:
-                raise BuildError(done.stderr)
-            write_file(checksum, _checksum(temporary))
-    return result
+        if not all(path.exists() for path in (*chain, checksum)) or checksum.read_text() != _checksum(chain):
+            flags = [*unit.mode_flags(session), *macro_flags(_mentioned_macros(unit, survey))]
+            _precompile(session, flags, _text(headers), chain[0])
+            _precompile(session, [*flags, *include_flags(chain[0])], _INSTANTIATE_VIRTUALS, chain[1])
+            write_file(checksum, _checksum(chain))
+    return chain[-1]
+
+
+def include_flags(header: Path) -> list[str]:
+    return ["-Xclang", "-include-pch", "-Xclang", str(header)]
 
 
 def precompiled_header(session: Session, unit: Pass) -> Path | None:

@@ -19,6 +19,14 @@ FRAMEWORK = """#pragma once
 #include <framework_detail.h>
 #include <Python.h>
 constexpr int scale() { return SCALE * detail(); }
+#ifdef VIRTUALS
+inline int tickets = 0;
+template <int N> struct Counted {
+  static inline int ticket = ++tickets;
+  virtual int get() { return ticket; }
+};
+inline int ticket_sum() { return Counted<1>().get() + (new Counted<2>)->get(); }
+#endif
 """
 
 

@@ -65,11 +65,18 @@ def test_a_project_header_that_hides_a_stored_one_wins(front):
     assert front.value("-Iown") == 11
 
 
-def test_a_damaged_header_is_made_again(front):
+def test_virtual_functions_of_templates_and_their_statics_survive(front):
+    front.write("value.cpp", INCLUDE + 'extern "C" int value() { return ticket_sum(); }\n')
+    assert front.value("-DVIRTUALS") == 1 + 2
+    assert front.passes("-include-pch")
+
+
+@pytest.mark.parametrize("part", ["leading.pch", "virtuals.pch"])
+def test_a_damaged_header_is_made_again(front, part):
     front.write("value.cpp", INCLUDE + VALUE)
     front.value("-DSCALE=21")
-    header = Path(front.passes("-include-pch")[0].split()[-1])
+    header = Path(front.passes("-include-pch")[0].split()[-1]).with_name(part)
     good = header.read_bytes()
     header.write_bytes(good[:-40] + bytes(40))
-    assert front.value("-DSCALE=21", "-DAGAIN") == 21
+    assert front.value("-DSCALE=21", f"-DAGAIN={part}") == 21
     assert front.passes("-include-pch") and header.read_bytes() == good
