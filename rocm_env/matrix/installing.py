@@ -4,13 +4,21 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from rattler import Client, install, solve
 from rattler.exceptions import InstallerError, SolverError
 
+from rocm_env.core.cache import cache_root
 from rocm_env.core.errors import InputError
+from rocm_env.core.files import locked
 from rocm_env.matrix.solving import virtual_packages
+
+
+def package_cache_lock() -> AbstractContextManager[bool]:
+    """Two installers that both lack a package both unpack it, the second over files that the first links."""
+    return locked(cache_root() / "locks" / "package-cache")
 
 
 def install_environment(prefix: Path, specs: Sequence[str], channels: Sequence[Path]) -> None:
@@ -21,6 +29,7 @@ def install_environment(prefix: Path, specs: Sequence[str], channels: Sequence[P
         await install(records, prefix, show_progress=False, client=Client.authenticated_client())
 
     try:
-        asyncio.run(solve_and_install())
+        with package_cache_lock():
+            asyncio.run(solve_and_install())
     except (SolverError, InstallerError) as error:
         raise InputError(f"Cannot install {', '.join(specs)}: {error}") from None

@@ -11,6 +11,7 @@ import sys
 import tempfile
 import threading
 from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -22,10 +23,12 @@ from rocm_env.core.job import JOB_VARIABLE
 from rocm_env.core.machine import blame_full_disk
 from rocm_env.core.process import Command, capture, pasteable, without_secrets
 from rocm_env.core.text import read_user_text
+from rocm_env.matrix.installing import package_cache_lock
 from rocm_env.matrix.programs import fetched_rattler_build
 from rocm_env.sources.downloads import debian_folder, pypi_folder
 
 TEST_STEP = "rocm-env-step test"
+_ENVIRONMENTS_INSTALLED = b"Successfully updated the host environment"
 
 
 def executable() -> str:
@@ -98,7 +101,10 @@ class Launcher:
         for process in running:
             process.wait()
 
-    def _run(self, command: Command, log: Path, job_file: Path | None) -> bool:
+    def _run(
+        self, command: Command, log: Path, job_file: Path | None, installing: ExitStack | None = None
+    ) -> bool:
+        """`installing` is closed once a build has its environments."""
         log.parent.mkdir(parents=True, exist_ok=True)
         with self._lock:
             if self._stopped:
@@ -114,6 +120,8 @@ class Launcher:
             handle.write(f"$ {pasteable(command)}\n")
             for line in process.stdout:
                 handle.write(without_secrets(line.decode(errors="replace")))
+                if installing and _ENVIRONMENTS_INSTALLED in line:
+                    installing.close()
         with self._lock:
             self._running.discard(process)
             if self._stopped:
@@ -135,7 +143,10 @@ class Launcher:
         """The packages, or none on failure. `folder` must be this build's alone: shared ones get mixed up."""
         command = [*_build_command(recipe, variant, folder), *_channel_flags(channels)]
         command += ["--test", "skip", "--no-build-id", "--package-format", "conda:7"]
-        return sorted(folder.glob("*/*.conda")) if self._run(command, log, job_file) else []
+        with ExitStack() as installing:
+            installing.enter_context(package_cache_lock())
+            built = self._run(command, log, job_file, installing)
+        return sorted(folder.glob("*/*.conda")) if built else []
 
     def test(
         self, package: Path, *, channels: Iterable[Path], folder: Path, log: Path, job_file: Path
