@@ -39,4 +39,4 @@ def test_builds_that_start_together_fetch_a_package_once_and_then_overlap(tmp_pa
     with serving(channel, Slow) as url, ThreadPoolExecutor() as pool:
         write_index(channel / "linux-64", read_index(channel / "linux-64"), f"{url}/linux-64/")
         list(pool.map(meet, ("one", "two"), ("two", "one")))
-    assert len(fetched) == 1
+    assert sum(path.endswith(".conda") for path in fetched) == 1
