@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 from rocm_env.compiler.depfiles import dependency_flags, read_dependencies, write_dependencies
-from rocm_env.compiler.precompiled import include_flags, precompiled_header
+from rocm_env.compiler.precompiled import precompiled_header_flags
 from rocm_env.compiler.session import Session
 from rocm_env.compiler.slots import run_in_slot
 from rocm_env.compiler.units import Pass
@@ -35,8 +35,8 @@ def split_device_result(result: bytes) -> tuple[bytes, bytes]:
 def _front_end(session: Session, unit: Pass, output: Path, dependencies: Path) -> Outcome:
     command: list[str | Path] = [session.clang, *unit.all_flags(session), "-c", unit.source, "-o", output]
     command += [*dependency_flags(dependencies), *(["-emit-llvm"] if unit.arch else [])]
-    if header := session.precompile and precompiled_header(session, unit):
-        done = run_in_slot(session, [*command, *include_flags(header)])
+    if session.precompile and (header := precompiled_header_flags(session, unit)):
+        done = run_in_slot(session, [*command, *header])
         if not done.returncode or _OWN_ERROR.search(done.stderr):
             return done
         log.warning("rocm-env: %s failed with a precompiled header; compiling it plainly", unit.source)

@@ -6,6 +6,7 @@ used only where every macro that it mentions has the value it was built with.
 
 from __future__ import annotations
 
+import itertools
 import json
 import logging
 import os
@@ -42,6 +43,7 @@ _INSTANTIATE_VIRTUALS = """\
 template <class> void __rocm_env_template() {}
 inline void __rocm_env_instantiate() { __rocm_env_template<int>(); }
 """
+_LEVELS_THAT_PARSE_ALIKE = ("-O1", "-O2", "-O3")
 
 log = logging.getLogger(__name__)
 
@@ -57,6 +59,18 @@ def _checksum(paths: list[Path]) -> str:
 
 def _without_warnings(unit: Pass) -> Pass:
     return replace(unit, flags=[flag for flag in unit.flags if not re.match(r"-W(?![pal],)|-w$", flag)])
+
+
+def _level(unit: Pass) -> str:
+    """The optimisation level in force, or nothing if one is the argument of another flag."""
+    pairs = [pair for pair in itertools.pairwise(["", *unit.flags]) if pair[1].startswith("-O")]
+    return pairs[-1][1] if pairs and not any(flag.startswith(("-X", "-mllvm")) for flag, _ in pairs) else ""
+
+
+def _at_common_level(unit: Pass) -> Pass:
+    if _level(unit) not in _LEVELS_THAT_PARSE_ALIKE:
+        return unit
+    return replace(unit, flags=[*(flag for flag in unit.flags if not flag.startswith("-O")), "-O3"])
 
 
 def _initial_macros(session: Session, unit: Pass) -> dict[str, str]:
@@ -132,18 +146,32 @@ def _built(session: Session, unit: Pass, headers: list[str], folder: Path, surve
         if not all(path.exists() for path in (*chain, checksum)) or checksum.read_text() != _checksum(chain):
             flags = [*unit.mode_flags(session), *macro_flags(_mentioned_macros(unit, survey))]
             _precompile(session, flags, _text(headers), chain[0])
-            _precompile(session, [*flags, *include_flags(chain[0])], _INSTANTIATE_VIRTUALS, chain[1])
+            _precompile(session, [*flags, *_include_flags(chain[0])], _INSTANTIATE_VIRTUALS, chain[1])
             write_file(checksum, _checksum(chain))
     return chain[-1]
 
 
-def include_flags(header: Path) -> list[str]:
+def _include_flags(header: Path) -> list[str]:
     return ["-Xclang", "-include-pch", "-Xclang", str(header)]
 
 
-def precompiled_header(session: Session, unit: Pass) -> Path | None:
+def _flags_for(session: Session, unit: Pass, headers: list[str], last: Step) -> list[str]:
+    common = _at_common_level(unit)
+    folder, survey = _surveyed(session, common, headers)
+    if not _fits(unit, last, survey):
+        return []
+    if _level(unit) == _level(common):
+        return _include_flags(_built(session, common, headers, folder, survey))
+    # clang takes a header of another level only unchecked, and then applies each -D and -U again after it.
+    if any(survey.changes(name.partition("(")[0]) for name in unit.macros):
+        return _include_flags(_built(session, unit, headers, *_surveyed(session, unit, headers)))
+    return ["-Xclang", "-fno-validate-pch", *_include_flags(_built(session, common, headers, folder, survey))]
+
+
+def precompiled_header_flags(session: Session, unit: Pass) -> list[str]:
+    """No flags if no header fits."""
     if unit.language not in ("hip", "c++"):
-        return None
+        return []
     unit = _without_warnings(unit)
     try:
         steps = leading_includes(
@@ -158,10 +186,8 @@ def precompiled_header(session: Session, unit: Pass) -> Path | None:
         )
         included = [step.header for step in steps]
         for end in (included.index(header) for header in WORTH_PRECOMPILING if header in included):
-            headers = included[: end + 1]
-            folder, survey = _surveyed(session, unit, headers)
-            if _fits(unit, steps[end], survey):
-                return _built(session, unit, headers, folder, survey)
+            if flags := _flags_for(session, unit, included[: end + 1], steps[end]):
+                return flags
     except BuildError:
         log.warning("rocm-env: the headers of %s cannot be precompiled; compiling it plainly", unit.source)
-    return None
+    return []

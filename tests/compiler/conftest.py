@@ -19,6 +19,12 @@ FRAMEWORK = """#pragma once
 #include <framework_detail.h>
 #include <Python.h>
 constexpr int scale() { return SCALE * detail(); }
+#undef WITHDRAWN
+#ifdef __OPTIMIZE__
+constexpr int optimised = 1;
+#else
+constexpr int optimised = 0;
+#endif
 #ifdef VIRTUALS
 inline int tickets = 0;
 template <int N> struct Counted {

@@ -65,6 +65,23 @@ def test_a_project_header_that_hides_a_stored_one_wins(front):
     assert front.value("-Iown") == 11
 
 
+def test_levels_that_parse_alike_share_one_header(front):
+    front.write("value.cpp", INCLUDE + 'extern "C" int value() { return optimised * OWN; }\n')
+    used = []
+    for levels, expected in (("-O3", 5), ("-O2", 5), ("-O0 -O1", 5), ("-O2 -O0", 0)):
+        assert front.value(*levels.split(), "-DOWN=5") == expected
+        used.append(front.passes("-include-pch")[0].split()[-1])
+    assert used[0] == used[1] == used[2] != used[3]
+
+
+@pytest.mark.parametrize("level", ["-O2", "-O3"])
+def test_a_macro_that_the_headers_undefine_stays_undefined(front, level):
+    body = '#ifndef WITHDRAWN\n#define WITHDRAWN 2\n#endif\nextern "C" int value() { return WITHDRAWN; }\n'
+    front.write("value.cpp", INCLUDE + body)
+    assert front.value(level, "-DWITHDRAWN=1") == 2
+    assert front.passes("-include-pch")
+
+
 def test_virtual_functions_of_templates_and_their_statics_survive(front):
     front.write("value.cpp", INCLUDE + 'extern "C" int value() { return ticket_sum(); }\n')
     assert front.value("-DVIRTUALS") == 1 + 2
