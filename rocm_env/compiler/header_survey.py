@@ -21,6 +21,10 @@ def _lines(names: Iterable[str]) -> str:
     return "\n" + "".join(f"{name}\n" for name in sorted(names))
 
 
+def _is_listed(macro: str, lines: str) -> bool:
+    return f"\n{macro.partition('(')[0]}\n" in lines
+
+
 @dataclass(frozen=True)
 class Survey:
     mentioned: str
@@ -29,10 +33,10 @@ class Survey:
     probed: list[str]  # asked for with __has_include
 
     def mentions(self, macro: str) -> bool:
-        return f"\n{macro.partition('(')[0]}\n" in self.mentioned
+        return _is_listed(macro, self.mentioned)
 
     def changes(self, macro: str) -> bool:
-        return f"\n{macro}\n" in self.changed
+        return _is_listed(macro, self.changed)
 
     def is_shadowed_by(self, folder: str, *, searched_last: bool) -> bool:
         """Whether the headers would have found another file, had this folder been searched."""

@@ -163,7 +163,7 @@ def _flags_for(session: Session, unit: Pass, headers: list[str], last: Step) -> 
     if _level(unit) == _level(common):
         return _include_flags(_built(session, common, headers, folder, survey))
     # clang takes a header of another level only unchecked, and then applies each -D and -U again after it.
-    if any(survey.changes(name.partition("(")[0]) for name in unit.macros):
+    if any(map(survey.changes, unit.macros)):
         return _include_flags(_built(session, unit, headers, *_surveyed(session, unit, headers)))
     return ["-Xclang", "-fno-validate-pch", *_include_flags(_built(session, common, headers, folder, survey))]
 
