@@ -11,9 +11,9 @@ from pathlib import Path
 _NOT_CODE = re.compile(
     rb"""//[^\n]*|/\*.*?\*/|R"(\w{0,16})\(.*?\)\1"|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'""", re.S
 )
-_WORD = re.compile(rb"[A-Za-z_]\w*")
+_BLANK_ALL_BUT_WORDS = re.sub(rb"\W", b" ", bytes(range(256)))  # four times as quick as matching words
 _PROBED = re.compile(rb'__has_include(?:_next)?\s*\(\s*[<"]([^>"]+)')
-_MARKER_OR_MACRO = re.compile(r'^# \d+ "(.*)"|^#(?:define|undef) (\w+)', re.M)
+_MARKER_OR_MACRO = re.compile(r'\n#(?: \d+ "(.)|(?:define|undef) (\w+))')
 
 
 def _lines(names: Iterable[str]) -> str:
@@ -50,14 +50,14 @@ def survey_of(preprocessed: str, files: Sequence[str], folders: Sequence[str]) -
     changed, in_header = set(), False
     for marker, macro in _MARKER_OR_MACRO.findall(preprocessed):
         if marker:
-            in_header = not marker.startswith("<")
+            in_header = marker != "<"
         elif in_header:
             changed.add(macro)
     words: set[bytes] = set()
     probed: set[str] = set()
     for file in files:
         text = Path(file).read_bytes().replace(b"\\\n", b"")
-        words.update(_WORD.findall(_NOT_CODE.sub(b" ", text)))
+        words.update(_NOT_CODE.sub(b" ", text).translate(_BLANK_ALL_BUT_WORDS).split())
         probed.update(os.fsdecode(name) for name in _PROBED.findall(text))
     headers = {
         file[len(folder) + 1 :] for file in files for folder in folders if file.startswith(f"{folder}/")
