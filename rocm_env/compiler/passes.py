@@ -6,10 +6,11 @@ import logging
 import re
 import subprocess
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 from rocm_env.compiler.depfiles import dependency_flags, read_dependencies, write_dependencies
-from rocm_env.compiler.precompiled import precompiled_header_flags
+from rocm_env.compiler.precompiled import precompiled_header
 from rocm_env.compiler.session import Session
 from rocm_env.compiler.slots import run_in_slot
 from rocm_env.compiler.units import Pass
@@ -33,14 +34,15 @@ def split_device_result(result: bytes) -> tuple[bytes, bytes]:
 
 
 def _front_end(session: Session, unit: Pass, output: Path, dependencies: Path) -> Outcome:
-    command: list[str | Path] = [session.clang, *unit.all_flags(session), "-c", unit.source, "-o", output]
-    command += [*dependency_flags(dependencies), *(["-emit-llvm"] if unit.arch else [])]
-    if session.precompile and (header := precompiled_header_flags(session, unit)):
-        done = run_in_slot(session, [*command, *header])
+    files: list[str | Path] = ["-c", unit.source, "-o", output, *dependency_flags(dependencies)]
+    files += ["-emit-llvm"] if unit.arch else []
+    if session.precompile and (header := precompiled_header(session, unit)):
+        flags = replace(unit, macros=header.macros).all_flags(session)
+        done = run_in_slot(session, [session.clang, *flags, *files, *header.flags])
         if not done.returncode or _OWN_ERROR.search(done.stderr):
             return done
         log.warning("rocm-env: %s failed with a precompiled header; compiling it plainly", unit.source)
-    return run_in_slot(session, command)
+    return run_in_slot(session, [session.clang, *unit.all_flags(session), *files])
 
 
 def _generate_code(session: Session, unit: Pass, ir: Path, output: Path) -> Outcome:

@@ -13,7 +13,7 @@ import os
 import re
 import tempfile
 import zlib
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from rocm_env.compiler.depfiles import dependency_flags, read_dependencies
@@ -46,6 +46,12 @@ inline void __rocm_env_instantiate() { __rocm_env_template<int>(); }
 _LEVELS_THAT_PARSE_ALIKE = ("-O1", "-O2", "-O3")
 
 log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Precompiled:
+    flags: list[str]
+    macros: dict[str, str | None]  # the pass's -D and -U, less those that the header has dealt with
 
 
 def _checksum(paths: list[Path]) -> str:
@@ -155,23 +161,22 @@ def _include_flags(header: Path) -> list[str]:
     return ["-Xclang", "-include-pch", "-Xclang", str(header)]
 
 
-def _flags_for(session: Session, unit: Pass, headers: list[str], last: Step) -> list[str]:
+def _fitting(session: Session, unit: Pass, headers: list[str], last: Step) -> Precompiled | None:
     common = _at_common_level(unit)
     folder, survey = _surveyed(session, common, headers)
     if not _fits(unit, last, survey):
-        return []
+        return None
+    flags = _include_flags(_built(session, common, headers, folder, survey))
     if _level(unit) == _level(common):
-        return _include_flags(_built(session, common, headers, folder, survey))
+        return Precompiled(flags, unit.macros)
     # clang takes a header of another level only unchecked, and then applies each -D and -U again after it.
-    if any(map(survey.changes, unit.macros)):
-        return _include_flags(_built(session, unit, headers, *_surveyed(session, unit, headers)))
-    return ["-Xclang", "-fno-validate-pch", *_include_flags(_built(session, common, headers, folder, survey))]
+    untouched = {name: value for name, value in unit.macros.items() if not survey.changes(name)}
+    return Precompiled(["-Xclang", "-fno-validate-pch", *flags], untouched)
 
 
-def precompiled_header_flags(session: Session, unit: Pass) -> list[str]:
-    """No flags if no header fits."""
+def precompiled_header(session: Session, unit: Pass) -> Precompiled | None:
     if unit.language not in ("hip", "c++"):
-        return []
+        return None
     unit = _without_warnings(unit)
     try:
         steps = leading_includes(
@@ -186,8 +191,8 @@ def precompiled_header_flags(session: Session, unit: Pass) -> list[str]:
         )
         included = [step.header for step in steps]
         for end in (included.index(header) for header in WORTH_PRECOMPILING if header in included):
-            if flags := _flags_for(session, unit, included[: end + 1], steps[end]):
-                return flags
+            if header := _fitting(session, unit, included[: end + 1], steps[end]):
+                return header
     except BuildError:
         log.warning("rocm-env: the headers of %s cannot be precompiled; compiling it plainly", unit.source)
-    return []
+    return None

@@ -20,6 +20,10 @@ FRAMEWORK = """#pragma once
 #include <Python.h>
 constexpr int scale() { return SCALE * detail(); }
 #undef WITHDRAWN
+#define REDEFINED 2
+#pragma push_macro("RESTORED")
+#undef RESTORED
+#pragma pop_macro("RESTORED")
 #ifdef __OPTIMIZE__
 constexpr int optimised = 1;
 #else

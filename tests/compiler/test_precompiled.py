@@ -74,12 +74,27 @@ def test_levels_that_parse_alike_share_one_header(front):
     assert used[0] == used[1] == used[2] != used[3]
 
 
-@pytest.mark.parametrize("level", ["-O2", "-O3"])
-def test_a_macro_that_the_headers_undefine_stays_undefined(front, level):
-    body = '#ifndef WITHDRAWN\n#define WITHDRAWN 2\n#endif\nextern "C" int value() { return WITHDRAWN; }\n'
-    front.write("value.cpp", INCLUDE + body)
-    assert front.value(level, "-DWITHDRAWN=1") == 2
-    assert front.passes("-include-pch")
+@pytest.mark.parametrize(
+    ("flag", "macro", "expected"),
+    [
+        ("-DWITHDRAWN=1", "WITHDRAWN", -1),
+        ("-DREDEFINED=1", "REDEFINED", 2),
+        ("-UREDEFINED", "REDEFINED", 2),
+        ("-DRESTORED=3", "RESTORED", 3),
+        ("-DSCALE=4", "SCALE", 4),
+        ("-USCALE", "SCALE", 1),
+    ],
+)
+def test_at_each_level_one_header_leaves_a_macro_as_the_includes_do(make_front, flag, macro, expected):
+    body = f'#ifndef {macro}\n#define {macro} -1\n#endif\nextern "C" int value() {{ return {macro}; }}\n'
+    quick, plain, used = make_front("quick"), make_front("plain", precompile=False, ccache=""), set()
+    for front in (quick, plain):
+        front.write("value.cpp", INCLUDE + body)
+    for level in ("-O2", "-O3"):
+        assert quick.value(level, flag) == plain.value(level, flag) == expected
+        (only,) = quick.passes()
+        used.add(only.split()[-1])
+    assert [Path(header).suffix for header in used] == [".pch"]
 
 
 def test_virtual_functions_of_templates_and_their_statics_survive(front):
