@@ -12,6 +12,7 @@ from pathlib import Path
 
 import rocm_env
 from rocm_env import port
+from rocm_env.compiler.allocator import find_allocator
 from rocm_env.compiler.link_archives import OLDER_LIBSTDCXX, SERIAL_OPENMP, archive_flags
 from rocm_env.compiler.session import Session
 from rocm_env.compiler.store import snapshot
@@ -138,6 +139,7 @@ def open_session(
         clang=str(sdk.clang),
         ccache="" if plain else ccache or "",
         precompile=not plain,
+        allocator="" if plain else find_allocator(sdk.clang, prefix),
         archs=list(archs),
         jobs=job_limit(),
         compiler=compiler_identity(sdk),

@@ -29,7 +29,7 @@ def project(front, step="1"):
 @pytest.mark.parametrize("level", ["-O3", "-O2"])
 def test_speed_and_folder_do_not_change_a_byte(make_front, level):
     quick = project(make_front("one"))
-    plain = project(make_front("another folder", precompile=False, ccache=""))
+    plain = project(make_front("another folder", precompile=False, ccache="", allocator=""))
     assert quick.gpu_object(level) == plain.gpu_object(level)
     assert quick.passes(DEVICE, "-include-pch") and not plain.passes("-include-pch")
 

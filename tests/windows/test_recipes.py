@@ -41,7 +41,8 @@ def test_a_recipe_renders_for_windows_unless_it_says_that_it_is_for_linux(name, 
     for output in outputs:
         recipe = output["recipe"]
         assert output["build_configuration"]["target_platform"] in ("win-64", "noarch")
-        assert not re.search(r"linux|glibc|libgcc|libstdcxx|ccache", json.dumps(recipe.get("requirements")))
+        requirements = json.dumps(recipe.get("requirements"))
+        assert not re.search(r"linux|glibc|libgcc|libstdcxx|ccache|jemalloc", requirements)
         if name != "rocm-env-conda-plugin":  # noarch, and never built on Windows
             assert not re.search(r"\$[A-Z]|mkdir -p|\bcp ", json.dumps(recipe["build"].get("script")))
 
