@@ -6,6 +6,7 @@ import logging
 import re
 import subprocess
 import tempfile
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from rocm_env.compiler.precompiled import precompiled_header
 from rocm_env.compiler.session import Session
 from rocm_env.compiler.slots import run_in_slot
 from rocm_env.compiler.units import Pass
+from rocm_env.compiler.unused_code import UNOPTIMISED_IR, can_drop_early, compile_used_code
 
 Outcome = subprocess.CompletedProcess[str]
 
@@ -33,9 +35,10 @@ def split_device_result(result: bytes) -> tuple[bytes, bytes]:
     return result[_LENGTH_BYTES:end], result[end:]
 
 
-def _front_end(session: Session, unit: Pass, output: Path, dependencies: Path) -> Outcome:
-    files: list[str | Path] = ["-c", unit.source, "-o", output, *dependency_flags(dependencies)]
-    files += ["-emit-llvm"] if unit.arch else []
+def _front_end(
+    session: Session, unit: Pass, form: Sequence[str], output: Path, dependencies: Path
+) -> Outcome:
+    files: list[str | Path] = [*form, "-c", unit.source, "-o", output, *dependency_flags(dependencies)]
     if session.precompile and (header := precompiled_header(session, unit)):
         flags = replace(unit, macros=header.macros).all_flags(session)
         done = run_in_slot(session, [session.clang, *flags, *files, *header.flags])
@@ -67,15 +70,28 @@ def _generate_code(session: Session, unit: Pass, ir: Path, output: Path) -> Outc
     return done
 
 
+def _device_pass(session: Session, unit: Pass, ir: Path, output: Path, dependencies: Path) -> Outcome:
+    parsed = _front_end(session, unit, ["-emit-llvm"], ir, dependencies)
+    if parsed.returncode:
+        return parsed
+    done = _generate_code(session, unit, ir, output)
+    done.stderr = parsed.stderr + done.stderr
+    return done
+
+
+def _host_pass(session: Session, unit: Pass, ir: Path, output: Path, dependencies: Path) -> Outcome:
+    if can_drop_early(session, unit):
+        parsed = _front_end(session, unit, UNOPTIMISED_IR, ir, dependencies)
+        if parsed.returncode or compile_used_code(session, unit, ir, output):
+            return parsed
+    return _front_end(session, unit, [], output, dependencies)
+
+
 def run_pass(session: Session, unit: Pass, output: Path, dependencies: Path) -> tuple[int, str]:
     """Returns the exit status and the diagnostics. The working folder must be the source root."""
     with tempfile.TemporaryDirectory() as scratch:
-        ir, all_dependencies = Path(scratch, "device.bc"), Path(scratch, "all.d")
-        done = _front_end(session, unit, ir if unit.arch else output, all_dependencies)
-        said = done.stderr
-        if unit.arch and not done.returncode:
-            done = _generate_code(session, unit, ir, output)
-            said += done.stderr
+        ir, all_dependencies = Path(scratch, "pass.bc"), Path(scratch, "all.d")
+        done = (_device_pass if unit.arch else _host_pass)(session, unit, ir, output, all_dependencies)
         if not done.returncode:
             # The store's files are in the key already, by their digests.
             cached = (f"{session.cache}/store/", f"{session.cache}/pch/")
@@ -83,4 +99,4 @@ def run_pass(session: Session, unit: Pass, output: Path, dependencies: Path) -> 
             write_dependencies(
                 dependencies, str(output), [name for name in read if not name.startswith(cached)]
             )
-    return done.returncode, said
+    return done.returncode, done.stderr

@@ -29,7 +29,9 @@ from rocm_env.sdk import Sdk
 ROLES = ("nvcc", "hipcc", "c++", "cc", "rocm-env-pass")
 WINDOWS_ROLES = ("nvcc", "hipcc", "cl", "link")
 # These decide what a cached pass holds. The rest only decides its command line, which is in its key.
-_PASS_CODE = ("passes.py", "precompiled.py", "leading_includes.py", "header_survey.py", "depfiles.py")
+_PASS_CODE = (
+    "passes.py", "precompiled.py", "leading_includes.py", "header_survey.py", "unused_code.py", "depfiles.py",
+)  # fmt: skip
 _LAUNCH = "import sys; sys.path.insert(0, sys.argv.pop(1)); from rocm_env.compiler.main import main; main()"
 
 
