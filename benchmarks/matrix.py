@@ -1,7 +1,7 @@
 """Measures what a matrix of torch-scatter costs, beside stock builds. `pixi run bench-matrix [--baselines]`.
 
 Every build runs with `--runner none` in a cache of its own, which starts with only the downloads, the
-support packages and the copies of the headers. Each baseline is measured once and multiplied.
+support packages and the copies of the headers. The baselines are measured for one build and multiplied.
 """
 
 from __future__ import annotations
@@ -23,6 +23,7 @@ PROJECT, SECOND_PROJECT = "torch-scatter", "torch-cluster"
 TARGETS = ["gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201"]
 PYTHONS = ["3.12", "3.11"]
 SAMPLE_SECONDS = 1
+ROUNDS = 3
 ROCM_ENV = str(Path(sys.executable).with_name("rocm-env"))
 
 # The command line has no way to put unrelated targets into one package, as packagers do today.
@@ -96,6 +97,27 @@ def recipe_copy(work: Path, name: str, old: str, new: str) -> Path:
     return folder
 
 
+def forget_compiles(work: Path) -> None:
+    for part in ("channel", "cache/ccache", "cache/pch", "cache/predefined"):
+        shutil.rmtree(work / part, ignore_errors=True)
+
+
+def median(costs: list[Cost]) -> Cost:
+    return sorted(costs, key=lambda cost: cost.cpu)[len(costs) // 2]
+
+
+def measure_one_cell(work: Path, *, baselines: bool) -> tuple[list[Cost], list[Cost]]:
+    """Ours and the stock build, in turns: a machine's speed drifts by more than this target's margin."""
+    cell, ours, stock = cells(PROJECT, TARGETS[:1], PYTHONS[:1]), [], []
+    measure(work, "not counted: one cell, with the downloads and support packages that it lacks", *cell)
+    for _ in range(ROUNDS):
+        if baselines:
+            stock.append(measure(work, "(a) one stock cell", *cell, "--plain"))
+        forget_compiles(work)
+        ours.append(measure(work, "one cell", *cell))
+    return ours, stock
+
+
 def measure_small_changes(work: Path) -> None:
     measure(work, "nothing changed", *cells(PROJECT, TARGETS, PYTHONS))
     step = "rocm-env-step build"
@@ -115,10 +137,10 @@ def main(work: Path) -> None:
         if (cache_root() / part).exists():
             shutil.copytree(cache_root() / part, work / "cache" / part)
     print("| Work | CPU s | Wall s | Peak GiB | Passes compiled |\n|---|---|---|---|---|")
-    first, second = (cells(project, TARGETS[:1], PYTHONS[:1]) for project in (PROJECT, SECOND_PROJECT))
-    one = measure(work, "one cell", *first)
+    second = cells(SECOND_PROJECT, TARGETS[:1], PYTHONS[:1])
+    ours, stock = measure_one_cell(work, baselines="--baselines" in sys.argv)
     steps = [
-        one,
+        one := median(ours),
         measure(work, "one more target", *cells(PROJECT, TARGETS[:2], PYTHONS[:1])),
         measure(work, "three more targets", *cells(PROJECT, TARGETS, PYTHONS[:1])),
         python := measure(work, "one more Python, all five targets", *cells(PROJECT, TARGETS, PYTHONS)),
@@ -128,8 +150,8 @@ def main(work: Path) -> None:
     # Not every mirror has this torch for a third Python, so the second one's cost is counted twice.
     fifteen = sum(step.cpu for step in steps) + python.cpu
     summary = [f"15 cells: {fifteen:.0f} s of CPU."]
-    if "--baselines" in sys.argv:
-        plain = measure(work, "(a) one stock cell", *first, "--plain")
+    if stock:
+        plain = median(stock)
         program = (sys.executable, "-c", ALL_IN_ONE, ",".join(TARGETS))
         fat = measure(work, "(b) one stock build with five targets", PROJECT, "--plain", program=program)
         plain_second = measure(work, f"(a) one stock cell of {SECOND_PROJECT}", *second, "--plain")
