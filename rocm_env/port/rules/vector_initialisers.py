@@ -1,7 +1,7 @@
 """Keeps the meaning of braces that give a vector type only some of its members, or name them.
 
 CUDA's vectors are plain structures, whose other members are then zero. HIP's have constructors, which
-refuse such a list, or repeat its one value in every member.
+refuse such a list or, in older releases, repeat its one value in every member.
 """
 
 from __future__ import annotations

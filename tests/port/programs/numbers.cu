@@ -24,6 +24,8 @@ __global__ void own_meanings(int* failed) {
   const float4 first{2.f}, zeros[2] = {0};
   const int3 named = {.x = 1, .y = 2};
   CHECK(first.x == 2 && first.w == 0 && zeros[1].y == 0 && named.y == 2 && named.z == 0);
+  const float4 of_variable{z.y};
+  CHECK(of_variable.x == 4 && of_variable.y == 0 && of_variable.w == 0);
   __shared__ float largest;
   largest = 0;
   CHECK(atomicMax(&largest, 2.f) == 7 && largest == 2);
