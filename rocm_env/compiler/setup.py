@@ -57,6 +57,8 @@ def _store(cache: Path, folders: Sequence[Path], stored: dict[str, str]) -> list
 def write_launchers(session: Session, sdk: Sdk) -> None:
     folder, session_file = Path(session.folder), session.save()
     code = Path(rocm_env.__file__).parent.parent
+    # A fresh environment has no valid bytecode, and what was written there would end up in the package.
+    python = [sys.executable, "-I", "-X", f"pycache_prefix={folder / 'bytecode'}"]
     for role in WINDOWS_ROLES if session.windows else ROLES:
         arguments = [str(code), str(session_file), role]
         if WINDOWS:
@@ -64,7 +66,7 @@ def write_launchers(session: Session, sdk: Sdk) -> None:
                 folder / f"bin/{role}.exe", f"import sys; sys.argv[1:1] = {arguments!r}; {_LAUNCH}"
             )
         else:
-            command = shlex.join([sys.executable, "-I", "-B", "-c", _LAUNCH, *arguments])
+            command = shlex.join([*python, "-c", _LAUNCH, *arguments])
             write_file(folder / "bin" / role, f'#!/bin/sh\nexec {command} "$@"\n', executable=True)
     if session.windows:  # links take a privilege there, and the front names the SDK's folders itself
         write_file(folder / ".info/version", f"{sdk.rocm_version}\n")

@@ -5,6 +5,7 @@ import json
 import os
 import socket
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -194,3 +195,14 @@ def test_the_padding_of_an_rpath_survives_for_cmake_to_rewrite(front):
     front.write("value.c", "int value(void) { return 1; }\n")
     front.run("cc", "-fPIC", "-shared", "-Wl,-rpath,/build/lib:::", "value.c", "-o", "value.so")
     assert b"/build/lib:::" in (front.root / "value.so").read_bytes()
+
+
+def test_the_front_compiles_its_own_code_once_and_keeps_it_to_itself(front):
+    def bytecode():
+        return {path: path.stat().st_mtime_ns for path in Path(front.session.folder).rglob("passes.*.pyc")}
+
+    front.write("value.cpp", 'extern "C" int value() { return OWN; }\n')
+    assert front.value("-DOWN=1") == 1
+    first = bytecode()
+    assert front.value("-DOWN=2") == 2
+    assert len(first) == 1 and bytecode() == first
