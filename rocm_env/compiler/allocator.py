@@ -3,27 +3,30 @@
 from __future__ import annotations
 
 import os
-import re
 import subprocess
 from pathlib import Path
+
+from rocm_env.core.process import is_one_word
 
 # A compile is short, so memory that it frees is kept for reuse rather than handed back.
 _OPTIONS = "thp:always,metadata_thp:always,dirty_decay_ms:-1,muzzy_decay_ms:-1"
 
 
+def _preloading(library: str) -> dict[str, str]:
+    return {**os.environ, "LD_PRELOAD": library, "MALLOC_CONF": _OPTIONS}
+
+
 def allocator_environment(library: str) -> dict[str, str] | None:
     """None for this process's own. What the user preloads may be an allocator too, and is left alone."""
-    if not library or os.environ.get("LD_PRELOAD"):
-        return None
-    return {**os.environ, "LD_PRELOAD": library, "MALLOC_CONF": _OPTIONS}
+    return _preloading(library) if library and not os.environ.get("LD_PRELOAD") else None
 
 
 def find_allocator(clang: Path, prefix: Path) -> str:
     """Empty unless this clang starts with it, and neither it nor the kernel has a complaint."""
-    library = str(prefix / "lib/libjemalloc.so.2")
-    if not os.path.isfile(library) or re.search(r"[\s:$]", library):  # the loader would split or expand those
+    library = prefix / "lib/libjemalloc.so.2"
+    if not library.is_file() or not is_one_word(library):  # the loader splits and expands LD_PRELOAD
         return ""
     trial = subprocess.run(
-        [clang, "--version"], env=allocator_environment(library), capture_output=True, check=False
+        [clang, "--version"], env=_preloading(str(library)), capture_output=True, check=False
     )
-    return "" if trial.returncode or trial.stderr else library
+    return "" if trial.returncode or trial.stderr else str(library)

@@ -59,3 +59,11 @@ def test_a_compiler_that_dies_of_it_goes_without(toolbox, tmp_path):
     compiler.chmod(0o755)
     assert subprocess.call([compiler]) == 0
     assert not find_allocator(compiler, toolbox)
+
+
+def test_the_library_is_tried_even_while_the_user_preloads_another(default_sdk, tmp_path, monkeypatch):
+    """A session can outlive that setting."""
+    monkeypatch.setenv("LD_PRELOAD", "libresolv.so.2")
+    (tmp_path / "lib").mkdir()
+    (tmp_path / LIBRARY).write_bytes(b"no library")
+    assert not find_allocator(default_sdk.clang, tmp_path)
