@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
+
+from rocm_env.core.digests import value_digest
+from rocm_env.core.files import write_file
 
 _NOT_CODE = re.compile(
     rb"""//[^\n]*|/\*.*?\*/|R"(\w{0,16})\(.*?\)\1"|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'""", re.S
@@ -45,7 +51,22 @@ class Survey:
         return any(name.partition("/")[0] in present and os.path.isfile(f"{folder}/{name}") for name in names)
 
 
-def survey_of(preprocessed: str, files: Sequence[str], folders: Sequence[str]) -> Survey:
+def _scanned(files: list[str], scans: Path) -> tuple[list[str], list[str]]:
+    """The words of their code, and what they probe for. Kept, as most surveys read the same stored files."""
+    path = scans / value_digest(files)
+    with suppress(OSError, ValueError, TypeError):
+        digest, words, probed = json.loads(path.read_bytes())
+        if digest == value_digest(words, probed):
+            return words.split(), probed
+    texts = [Path(file).read_bytes().replace(b"\\\n", b"") for file in files]
+    code = b" ".join(_NOT_CODE.sub(b" ", text) for text in texts)
+    words = b" ".join(set(code.translate(_BLANK_ALL_BUT_WORDS).split())).decode()
+    probed = [os.fsdecode(name) for text in texts for name in _PROBED.findall(text)]
+    write_file(path, json.dumps([value_digest(words, probed), words, probed]))
+    return words.split(), probed
+
+
+def survey_of(preprocessed: str, files: Sequence[str], folders: Sequence[str], scans: Path) -> Survey:
     """`preprocessed` is the output of `-E -dD`, which read `files` by searching `folders`."""
     changed, in_header = set(), False
     for marker, macro in _MARKER_OR_MACRO.findall(preprocessed):
@@ -53,17 +74,14 @@ def survey_of(preprocessed: str, files: Sequence[str], folders: Sequence[str]) -
             in_header = marker != "<"
         elif in_header:
             changed.add(macro)
-    words: set[bytes] = set()
+    words: set[str] = set()
     probed: set[str] = set()
-    for file in files:
-        text = Path(file).read_bytes().replace(b"\\\n", b"")
-        words.update(_NOT_CODE.sub(b" ", text).translate(_BLANK_ALL_BUT_WORDS).split())
-        probed.update(os.fsdecode(name) for name in _PROBED.findall(text))
-    headers = {
-        file[len(folder) + 1 :] for file in files for folder in folders if file.startswith(f"{folder}/")
-    }
+    for _, neighbours in groupby(sorted(map(os.path.split, files)), key=lambda parts: parts[0]):
+        their_words, their_probes = _scanned([f"{folder}/{name}" for folder, name in neighbours], scans)
+        words.update(their_words)
+        probed.update(their_probes)
+    starts = [f"{folder}/" for folder in folders]
+    headers = {file[len(start) :] for file in files for start in starts if file.startswith(start)}
     # A probe that the store answers comes out the same whatever else is searched.
     unanswered = [name for name in probed if not any(os.path.isfile(f"{at}/{name}") for at in folders)]
-    return Survey(
-        _lines(word.decode() for word in words), _lines(changed), sorted(headers), sorted(unanswered)
-    )
+    return Survey(_lines(words), _lines(changed), sorted(headers), sorted(unanswered))

@@ -15,7 +15,6 @@ from rocm_env.compiler.precompiled import precompiled_header
 from rocm_env.compiler.session import Session
 from rocm_env.compiler.slots import run_in_slot
 from rocm_env.compiler.units import Pass
-from rocm_env.compiler.unused_code import UNOPTIMISED_IR, can_drop_early, compile_used_code
 
 Outcome = subprocess.CompletedProcess[str]
 
@@ -79,19 +78,14 @@ def _device_pass(session: Session, unit: Pass, ir: Path, output: Path, dependenc
     return done
 
 
-def _host_pass(session: Session, unit: Pass, ir: Path, output: Path, dependencies: Path) -> Outcome:
-    if can_drop_early(session, unit):
-        parsed = _front_end(session, unit, UNOPTIMISED_IR, ir, dependencies)
-        if parsed.returncode or compile_used_code(session, unit, ir, output):
-            return parsed
-    return _front_end(session, unit, [], output, dependencies)
-
-
 def run_pass(session: Session, unit: Pass, output: Path, dependencies: Path) -> tuple[int, str]:
     """Returns the exit status and the diagnostics. The working folder must be the source root."""
     with tempfile.TemporaryDirectory() as scratch:
         ir, all_dependencies = Path(scratch, "pass.bc"), Path(scratch, "all.d")
-        done = (_device_pass if unit.arch else _host_pass)(session, unit, ir, output, all_dependencies)
+        if unit.arch:
+            done = _device_pass(session, unit, ir, output, all_dependencies)
+        else:
+            done = _front_end(session, unit, [], output, all_dependencies)
         if not done.returncode:
             # The store's files are in the key already, by their digests.
             cached = (f"{session.cache}/store/", f"{session.cache}/pch/")

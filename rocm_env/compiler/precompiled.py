@@ -12,22 +12,22 @@ import logging
 import os
 import re
 import tempfile
-import zlib
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from rocm_env.compiler.depfiles import dependency_flags, read_dependencies
+from rocm_env.compiler.header_chain import built_chain, include_flags, include_lines
 from rocm_env.compiler.header_survey import Survey, survey_of
 from rocm_env.compiler.leading_includes import Step, leading_includes
+from rocm_env.compiler.pybind11_inline import DEFINING_HEADER
 from rocm_env.compiler.session import Session
-from rocm_env.compiler.slots import run_in_slot
 from rocm_env.compiler.units import Pass, macro_flags
 from rocm_env.core.digests import value_digest
 from rocm_env.core.errors import BuildError
-from rocm_env.core.files import locked, staged_file, write_file, write_json
+from rocm_env.core.files import locked, write_file, write_json
 from rocm_env.core.process import capture
 
-FORMAT = 2  # raise it when a survey or a header is made differently
+FORMAT = 3  # raise it when a survey or a header is made differently
 
 # A precompiled header ends with the file's first include of the earliest of these, which run from large to
 # small. What follows is mostly in it already, and differs more from file to file.
@@ -37,12 +37,6 @@ WORTH_PRECOMPILING = (
     "ATen/core/Tensor.h",
 )  # fmt: skip
 
-# clang leaves the virtual functions of templates out of a precompiled header, and instantiates them all
-# when a user of that header first instantiates anything. A second header, on top of the first, is that user.
-_INSTANTIATE_VIRTUALS = """\
-template <class> void __rocm_env_template() {}
-inline void __rocm_env_instantiate() { __rocm_env_template<int>(); }
-"""
 _LEVELS_THAT_PARSE_ALIKE = ("-O1", "-O2", "-O3")
 
 log = logging.getLogger(__name__)
@@ -52,15 +46,6 @@ log = logging.getLogger(__name__)
 class Precompiled:
     flags: list[str]
     macros: dict[str, str | None]  # the pass's -D and -U, less those that the header has dealt with
-
-
-def _checksum(paths: list[Path]) -> str:
-    checksum = 0
-    for path in paths:
-        with path.open("rb") as handle:
-            while block := handle.read(1 << 22):
-                checksum = zlib.crc32(block, checksum)
-    return str(checksum)
 
 
 def _without_warnings(unit: Pass) -> Pass:
@@ -111,18 +96,15 @@ def _surveyed(session: Session, unit: Pass, headers: list[str]) -> tuple[Path, S
         with tempfile.TemporaryDirectory() as scratch:
             dependencies = Path(scratch, "headers.d")
             command = [session.clang, *flags, *macro_flags(unit.macros), "-w", "-E", "-dD", "-"]
-            text = capture(
-                [*command, *dependency_flags(dependencies)], error=BuildError, stdin=_text(headers)
-            )
+            command += dependency_flags(dependencies)
+            text = capture(command, error=BuildError, stdin=include_lines(headers))
             files = [name for name in read_dependencies(dependencies) if os.path.isabs(name)]
-        survey = survey_of(text, files, [*unit.stored_search, *session.builtin_folders])
+        with locked(Path(session.cache, "locks", "scans")):  # so that surveys take up each other's work
+            folders = [*unit.stored_search, *session.builtin_folders]
+            survey = survey_of(text, files, folders, home / f"scans-{FORMAT}")
         folder = home / f"{family}-{value_digest(_mentioned_macros(unit, survey))}"
         write_json(folder / "survey.json", asdict(survey))
         return folder, survey
-
-
-def _text(headers: list[str]) -> str:
-    return "".join(f"#include <{header}>\n" for header in headers)
 
 
 def _fits(unit: Pass, last: Step, survey: Survey) -> bool:
@@ -135,30 +117,11 @@ def _fits(unit: Pass, last: Step, survey: Survey) -> bool:
     )
 
 
-def _precompile(session: Session, flags: list[str], text: str, result: Path) -> None:
-    header = result.with_suffix(".h")
-    write_file(header, text)
-    command = [session.clang, *flags, "-w", "-S", "-Xclang", "-emit-pch", "-Xclang", "-fno-pch-timestamp"]
-    with staged_file(result) as temporary:
-        done = run_in_slot(session, [*command, "-fpch-instantiate-templates", header, "-o", temporary])
-        if done.returncode:
-            raise BuildError(done.stderr)
-
-
 def _built(session: Session, unit: Pass, headers: list[str], folder: Path, survey: Survey) -> Path:
-    chain, checksum = [folder / "leading.pch", folder / "virtuals.pch"], folder / "checksum"
-    with locked(Path(session.cache, "locks", folder.name)):
-        os.utime(folder)
-        if not all(path.exists() for path in (*chain, checksum)) or checksum.read_text() != _checksum(chain):
-            flags = [*unit.mode_flags(session), *macro_flags(_mentioned_macros(unit, survey))]
-            _precompile(session, flags, _text(headers), chain[0])
-            _precompile(session, [*flags, *_include_flags(chain[0])], _INSTANTIATE_VIRTUALS, chain[1])
-            write_file(checksum, _checksum(chain))
-    return chain[-1]
-
-
-def _include_flags(header: Path) -> list[str]:
-    return ["-Xclang", "-include-pch", "-Xclang", str(header)]
+    flags = [*unit.mode_flags(session), *macro_flags(_mentioned_macros(unit, survey))]
+    # Unoptimised, an object keeps pybind11's unused functions, and another object may count on them.
+    would_drop = _level(unit) in _LEVELS_THAT_PARSE_ALIKE and DEFINING_HEADER in survey.headers
+    return built_chain(session, folder, headers, flags, unit.stored_search if would_drop else [])
 
 
 def _fitting(session: Session, unit: Pass, headers: list[str], last: Step) -> Precompiled | None:
@@ -166,7 +129,7 @@ def _fitting(session: Session, unit: Pass, headers: list[str], last: Step) -> Pr
     folder, survey = _surveyed(session, common, headers)
     if not _fits(unit, last, survey):
         return None
-    flags = _include_flags(_built(session, common, headers, folder, survey))
+    flags = include_flags(_built(session, common, headers, folder, survey))
     if _level(unit) == _level(common):
         return Precompiled(flags, unit.macros)
     # clang takes a header of another level only unchecked, and then applies each -D and -U again after it.

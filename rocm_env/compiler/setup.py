@@ -30,7 +30,8 @@ ROLES = ("nvcc", "hipcc", "c++", "cc", "rocm-env-pass")
 WINDOWS_ROLES = ("nvcc", "hipcc", "cl", "link")
 # These decide what a cached pass holds. The rest only decides its command line, which is in its key.
 _PASS_CODE = (
-    "passes.py", "precompiled.py", "leading_includes.py", "header_survey.py", "unused_code.py", "depfiles.py",
+    "passes.py", "precompiled.py", "leading_includes.py", "header_survey.py", "header_chain.py",
+    "pybind11_inline.py", "depfiles.py",
 )  # fmt: skip
 _LAUNCH = "import sys; sys.path.insert(0, sys.argv.pop(1)); from rocm_env.compiler.main import main; main()"
 
@@ -58,7 +59,7 @@ def write_launchers(session: Session, sdk: Sdk) -> None:
     folder, session_file = Path(session.folder), session.save()
     code = Path(rocm_env.__file__).parent.parent
     # A fresh environment has no valid bytecode, and what was written there would end up in the package.
-    python = [sys.executable, "-I", "-X", f"pycache_prefix={folder / 'bytecode'}"]
+    python = [sys.executable, "-I", "-S", "-X", f"pycache_prefix={folder / 'bytecode'}"]
     for role in WINDOWS_ROLES if session.windows else ROLES:
         arguments = [str(code), str(session_file), role]
         if WINDOWS:

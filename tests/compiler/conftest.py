@@ -48,8 +48,7 @@ class Front:
         # Records each run of the real clang.
         tools = root / "tools"
         tools.mkdir()
-        for name in ("ld.lld", "opt"):
-            (tools / name).symlink_to(sdk.clang.with_name(name))
+        (tools / "ld.lld").symlink_to(sdk.clang.with_name("ld.lld"))
         (tools / "clang++").write_text(f'#!/bin/sh\necho "$*" >> "{self.log}"\nexec "{sdk.clang}" "$@"\n')
         (tools / "clang++").chmod(0o755)
         own = {"folder": str(root / "front"), "source_root": str(self.root), "clang": str(tools / "clang++")}

@@ -33,7 +33,6 @@ def test_speed_and_folder_do_not_change_a_byte(make_front, level):
     plain = project(make_front("another folder", precompile=False, ccache="", allocator=""))
     assert quick.gpu_object(level) == plain.gpu_object(level)
     assert quick.passes(DEVICE, "-include-pch") and not plain.passes("-include-pch")
-    assert quick.passes(HOST) == quick.passes(HOST, "-disable-llvm-passes")
 
 
 def test_one_more_target_needs_no_host_pass(make_front):

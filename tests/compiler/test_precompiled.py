@@ -112,3 +112,16 @@ def test_a_damaged_header_is_made_again(front, part):
     header.write_bytes(good[:-40] + bytes(40))
     assert front.value("-DSCALE=21", f"-DAGAIN={part}") == 21
     assert front.passes("-include-pch") and header.read_bytes() == good
+
+
+@pytest.mark.parametrize("damage", [lambda text: text.replace("SCALE", "SCALF"), lambda text: text[:-9]])
+def test_a_damaged_list_of_a_headers_words_is_made_again(make_front, damage, tmp_path):
+    front = make_front(cache=str(tmp_path / "cache"))
+    front.write("value.cpp", INCLUDE + VALUE)
+    front.value()
+    (scan,) = (
+        path for path in tmp_path.glob("cache/pch/scans-*/*") if "FRAMEWORK_LOADED" in path.read_text()
+    )
+    scan.write_text(damage(scan.read_text()))
+    assert front.value("-DSCALE=3", "-O2") == 3
+    assert front.passes("-include-pch") and "SCALE" in scan.read_text()
