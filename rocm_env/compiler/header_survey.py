@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
+from rocm_env.compiler.checked_json import read_checked, write_checked
 from rocm_env.core.digests import value_digest
-from rocm_env.core.files import write_file
 
 _NOT_CODE = re.compile(
     rb"""//[^\n]*|/\*.*?\*/|R"(\w{0,16})\(.*?\)\1"|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'""", re.S
@@ -54,15 +52,14 @@ class Survey:
 def _scanned(files: list[str], scans: Path) -> tuple[list[str], list[str]]:
     """The words of their code, and what they probe for. Kept, as most surveys read the same stored files."""
     path = scans / value_digest(files)
-    with suppress(OSError, ValueError, TypeError):
-        digest, words, probed = json.loads(path.read_bytes())
-        if digest == value_digest(words, probed):
-            return words.split(), probed
+    if kept := read_checked(path):
+        words, probed = kept
+        return words.split(), probed
     texts = [Path(file).read_bytes().replace(b"\\\n", b"") for file in files]
     code = b" ".join(_NOT_CODE.sub(b" ", text) for text in texts)
     words = b" ".join(set(code.translate(_BLANK_ALL_BUT_WORDS).split())).decode()
     probed = [os.fsdecode(name) for text in texts for name in _PROBED.findall(text)]
-    write_file(path, json.dumps([value_digest(words, probed), words, probed]))
+    write_checked(path, [words, probed])
     return words.split(), probed
 
 

@@ -7,7 +7,6 @@ used only where every macro that it mentions has the value it was built with.
 from __future__ import annotations
 
 import itertools
-import json
 import logging
 import os
 import re
@@ -15,6 +14,7 @@ import tempfile
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
+from rocm_env.compiler.checked_json import read_checked, write_checked
 from rocm_env.compiler.depfiles import dependency_flags, read_dependencies
 from rocm_env.compiler.header_chain import built_chain, include_flags, include_lines
 from rocm_env.compiler.header_survey import Survey, survey_of
@@ -24,10 +24,10 @@ from rocm_env.compiler.session import Session
 from rocm_env.compiler.units import Pass, macro_flags
 from rocm_env.core.digests import value_digest
 from rocm_env.core.errors import BuildError
-from rocm_env.core.files import locked, write_file, write_json
+from rocm_env.core.files import locked, write_file
 from rocm_env.core.process import capture
 
-FORMAT = 3  # raise it when a survey or a header is made differently
+FORMAT = 4  # raise it when a survey or a header is made differently
 
 # A precompiled header ends with the file's first include of the earliest of these, which run from large to
 # small. What follows is mostly in it already, and differs more from file to file.
@@ -87,10 +87,9 @@ def _surveyed(session: Session, unit: Pass, headers: list[str]) -> tuple[Path, S
     home = Path(session.cache, "pch")
     with locked(Path(session.cache, "locks", family)):
         for path in home.glob(f"{family}-*/survey.json"):
-            try:
-                survey = Survey(**json.loads(path.read_bytes()))
-            except (ValueError, TypeError):
+            if not (kept := read_checked(path)):
                 continue
+            survey = Survey(**kept)
             if path.parent.name == f"{family}-{value_digest(_mentioned_macros(unit, survey))}":
                 return path.parent, survey
         with tempfile.TemporaryDirectory() as scratch:
@@ -103,7 +102,7 @@ def _surveyed(session: Session, unit: Pass, headers: list[str]) -> tuple[Path, S
             folders = [*unit.stored_search, *session.builtin_folders]
             survey = survey_of(text, files, folders, home / f"scans-{FORMAT}")
         folder = home / f"{family}-{value_digest(_mentioned_macros(unit, survey))}"
-        write_json(folder / "survey.json", asdict(survey))
+        write_checked(folder / "survey.json", asdict(survey))
         return folder, survey
 
 

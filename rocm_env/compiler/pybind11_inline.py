@@ -1,4 +1,4 @@
-"""Spares each pass some 2,500 functions of pybind11 that clang would generate, optimise and then drop.
+"""Spares a host pass some 2,500 functions of pybind11 that clang would generate, optimise and then drop.
 
 They hang from `error_already_set::what`. It is inline, but only its definition says so. That makes it the
 key function of its class, which clang emits unasked. Saying `inline` in the class too means the same in C++.

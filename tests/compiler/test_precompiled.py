@@ -125,3 +125,13 @@ def test_a_damaged_list_of_a_headers_words_is_made_again(make_front, damage, tmp
     scan.write_text(damage(scan.read_text()))
     assert front.value("-DSCALE=3", "-O2") == 3
     assert front.passes("-include-pch") and "SCALE" in scan.read_text()
+
+
+def test_a_damaged_survey_does_not_hide_a_macro(make_front, tmp_path):
+    front = make_front(cache=str(tmp_path / "cache"))
+    front.write("value.cpp", INCLUDE + VALUE)
+    assert front.value() == 1
+    (survey,) = tmp_path.glob("cache/pch/*/survey.json")
+    survey.write_text(survey.read_text().replace("SCALE", "SCALF"))
+    assert front.value("-DSCALE=3") == 3
+    assert front.passes("-include-pch")
