@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
-from rocm_env.compiler.checked_json import read_checked, write_checked
+from rocm_env.core.checked_json import read_checked, write_checked
 from rocm_env.core.digests import value_digest
 
 _NOT_CODE = re.compile(

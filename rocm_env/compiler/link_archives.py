@@ -5,9 +5,9 @@ from __future__ import annotations
 from pathlib import Path
 
 from rocm_env.compiler.toolchain import host_flags
+from rocm_env.core.checked_folder import checked_folder
 from rocm_env.core.digests import value_digest
 from rocm_env.core.errors import SdkError
-from rocm_env.core.files import staged_directory
 from rocm_env.core.process import capture
 from rocm_env.sdk import Sdk
 
@@ -22,12 +22,14 @@ def archive_flags(name: str, sdk: Sdk, prefix: Path, cache: Path) -> list[str]:
     source, archive = Path(__file__).with_name(f"{name}.cpp").read_text(), f"librocm_env_{name}.a"
     headers = [path.parent.name for path in sorted(prefix.glob("lib/gcc/*/*/include"))]
     folder = cache / "predefined" / f"{name}-{value_digest(source, headers, sdk.hip_version)}"
-    if not folder.is_dir():
-        with staged_directory(folder) as staged:
-            flags = [*host_flags(sdk, prefix), "-std=c++17", "-O2", "-fPIC", "-xc++", "-c", "-"]
-            capture([sdk.clang, *flags, "-o", "functions.o"], error=SdkError, cwd=staged, stdin=source)
-            code = (staged / "functions.o").read_bytes()
-            # lld needs no index, and not every SDK has an archiver.
-            header = f"!<arch>\n{'functions.o/':<16}{0:<12}{0:<6}{0:<6}{644:<8}{len(code):<10}`\n"
-            (staged / archive).write_bytes(header.encode() + code + b"\n" * (len(code) % 2))
+
+    def fill(staged: Path) -> None:
+        flags = [*host_flags(sdk, prefix), "-std=c++17", "-O2", "-fPIC", "-xc++", "-c", "-"]
+        capture([sdk.clang, *flags, "-o", "functions.o"], error=SdkError, cwd=staged, stdin=source)
+        code = (staged / "functions.o").read_bytes()
+        # lld needs no index, and not every SDK has an archiver.
+        header = f"!<arch>\n{'functions.o/':<16}{0:<12}{0:<6}{0:<6}{644:<8}{len(code):<10}`\n"
+        (staged / archive).write_bytes(header.encode() + code + b"\n" * (len(code) % 2))
+
+    checked_folder(folder, fill, cache / "locks" / folder.name)
     return [str(folder / archive), f"-Wl,--exclude-libs={archive}"]

@@ -14,7 +14,6 @@ import tempfile
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-from rocm_env.compiler.checked_json import read_checked, write_checked
 from rocm_env.compiler.depfiles import dependency_flags, read_dependencies
 from rocm_env.compiler.header_chain import built_chain, include_flags, include_lines
 from rocm_env.compiler.header_survey import Survey, survey_of
@@ -22,9 +21,10 @@ from rocm_env.compiler.leading_includes import Step, leading_includes
 from rocm_env.compiler.pybind11_inline import DEFINING_HEADER
 from rocm_env.compiler.session import Session
 from rocm_env.compiler.units import Pass, macro_flags
+from rocm_env.core.checked_json import read_checked, write_checked
 from rocm_env.core.digests import value_digest
 from rocm_env.core.errors import BuildError
-from rocm_env.core.files import locked, write_file
+from rocm_env.core.files import locked
 from rocm_env.core.process import capture
 
 FORMAT = 4  # raise it when a survey or a header is made differently
@@ -67,11 +67,12 @@ def _at_common_level(unit: Pass) -> Pass:
 def _initial_macros(session: Session, unit: Pass) -> dict[str, str]:
     flags = unit.mode_flags(session)
     path = Path(session.cache, "predefined", value_digest(session.compiler, flags))
-    if not path.exists():
-        write_file(path, capture([session.clang, *flags, "-E", "-dM", os.devnull], error=BuildError))
+    if (predefined := read_checked(path)) is None:
+        predefined = capture([session.clang, *flags, "-E", "-dM", os.devnull], error=BuildError)
+        write_checked(path, predefined)
     unlisted = ("__has_include", "__has_builtin", "__has_feature", "__has_attribute", "__has_cpp_attribute")
     macros: dict[str, str | None] = dict.fromkeys((*unlisted, "__LINE__", "__COUNTER__"), "")
-    macros |= re.findall(r"(?m)^#define (\w+) ?(.*)", path.read_text())
+    macros |= re.findall(r"(?m)^#define (\w+) ?(.*)", predefined)
     macros |= {name.partition("(")[0]: value for name, value in unit.macros.items()}
     return {name: value for name, value in macros.items() if value is not None}
 

@@ -23,6 +23,7 @@ PARTS = {
     "builds": "*", "ccache": "?/?", "logs": "*", "pch": "*", "predefined": "*", "recipes": "*", "solved": "*",
     "sources": "*/*", "store": "*", "support": "*", "toolboxes": "*", "simulator": "*",
     "sdks": "*", "sessions": "*", "ports": "*", "environments": "*", "ir": "*", "bytecode": "*",
+    "conda-names": "*",
 }  # fmt: skip
 
 

@@ -13,8 +13,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from rocm_env.core.checked_folder import checked_folder
 from rocm_env.core.digests import value_digest
-from rocm_env.core.files import locked, staged_directory, write_json
+from rocm_env.core.files import write_json
 from rocm_env.core.recipe_settings import FILE_NAME
 
 _C_LIKE = re.compile(r"\.(cuh?|hip|c|cc|cpp|cxx|h|hh|hpp|hxx|inl|inc)$", re.IGNORECASE)
@@ -86,16 +87,15 @@ def mirror_for(sources: Sequence[str], folders: Sequence[str], torch_dir: Path |
     checksums = [(name, hashlib.sha256(data).hexdigest()) for name, data in named.items()]
     place = value_digest(base)
     key = value_digest(checksums, torch_dir, settings and settings.read_bytes().hex(), _porter_stamp())
-    entry = cache / "ports" / f"{place}-{key}"
-    with locked(cache / "locks" / place):
-        if not entry.exists():
-            with staged_directory(entry) as staged:
-                _write_copies(staged / "tree", base, named)
-                _port(staged / "tree", torch_dir, project)
-            for earlier in entry.parent.glob(f"{place}-*"):
-                if time.time() - earlier.stat().st_mtime > _KEPT_SECONDS:
-                    shutil.rmtree(earlier, ignore_errors=True)
-        os.utime(entry)
+
+    def fill(staged: Path) -> None:
+        _write_copies(staged / "tree", base, named)
+        _port(staged / "tree", torch_dir, project)
+        for earlier in staged.parent.glob(f"{place}-*"):
+            if time.time() - earlier.stat().st_mtime > _KEPT_SECONDS:
+                shutil.rmtree(earlier, ignore_errors=True)
+
+    entry = checked_folder(cache / "ports" / f"{place}-{key}", fill, cache / "locks" / place)
     return Mirror(base, entry / "tree", frozenset(named))
 
 

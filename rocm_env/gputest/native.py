@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-import os
 import platform
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -13,9 +12,9 @@ from functools import cached_property
 from pathlib import Path
 
 from rocm_env.compiler.toolchain import host_flags
+from rocm_env.core.checked_folder import checked_folder
 from rocm_env.core.digests import file_sha256, value_digest
 from rocm_env.core.errors import GpuTestError
-from rocm_env.core.files import locked, staged_directory
 from rocm_env.core.machine import job_limit
 from rocm_env.core.process import capture
 from rocm_env.gputest.python_path import CACHE_PART
@@ -59,13 +58,7 @@ class NativeBuilder:
         """The folder that `make` fills for these inputs."""
         key = value_digest(self._identity, inputs)
         folder = self.cache / CACHE_PART / f"{name}-{key}"
-        if not folder.is_dir():
-            with locked(self.cache / "locks" / f"gputest-{key}"):
-                if not folder.is_dir():
-                    with staged_directory(folder) as staging:
-                        make(staging)
-        os.utime(folder)  # pruning goes by last use
-        return folder
+        return checked_folder(folder, make, self.cache / "locks" / f"gputest-{key}")
 
     def run(self, *arguments: str | Path, stdin: str = "") -> None:
         capture([*self._command, *arguments], stdin=stdin, error=GpuTestError)

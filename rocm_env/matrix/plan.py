@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import itertools
 import re
+import shutil
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
 from rocm_env.core.cache import cache_root
+from rocm_env.core.checked_folder import checked_folder
 from rocm_env.core.digests import tree_digest, value_digest
 from rocm_env.core.errors import InputError, suggestion
-from rocm_env.core.files import staged_directory
 from rocm_env.core.library import recipe_folders, variant_files
 from rocm_env.matrix.cells import Cell, Environment, Provision, Request
 from rocm_env.matrix.environments import Resolver, is_support
@@ -28,12 +29,12 @@ def _written_recipe(what: str, pins: Sequence[Pin]) -> Path:
     home.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=home) as scratch:
         write_recipe(what, Path(scratch), [pin.spec() for pin in pins])
-        folder = home / tree_digest(Path(scratch))
-        if not folder.exists():
-            with staged_directory(folder) as staged:
-                for path in Path(scratch).iterdir():
-                    path.rename(staged / path.name)
-    return folder
+        entry = checked_folder(
+            home / tree_digest(Path(scratch)),
+            lambda staged: shutil.copytree(scratch, staged / "recipe"),
+            cache_root() / "locks/recipes",
+        )
+    return entry / "recipe"
 
 
 def recipe_folder(what: str, pins: Sequence[Pin] = ()) -> Path:

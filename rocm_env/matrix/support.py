@@ -63,9 +63,11 @@ def _packages(
 
 def _from_channel(support: Support, settings: Settings) -> Path:
     folder = cache_root() / "support" / f"downloaded-{value_digest(settings.sdk_channel, support.inputs)}"
-    return next(folder.glob("*/*.conda"), None) or package_from_channel(
-        support.recipe.version, settings, folder
-    )
+    if packages := _intact_packages(folder):
+        return packages[-1]
+    package = package_from_channel(support.recipe.version, settings, folder)
+    write_build_record(package, {"inputs": support.inputs})
+    return package
 
 
 def fetch_support(support: Support, settings: Settings) -> list[Path]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import json
 import time
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache
@@ -15,9 +14,9 @@ from rattler import Client, Gateway, VirtualPackage, solve
 from rattler.exceptions import FetchRepoDataError, GatewayError, InvalidMatchSpecError, SolverError
 
 from rocm_env.core.cache import cache_root
+from rocm_env.core.checked_json import read_checked, write_checked
 from rocm_env.core.digests import value_digest
 from rocm_env.core.errors import InputError
-from rocm_env.core.files import write_json
 from rocm_env.core.system import SUBDIR
 from rocm_env.core.text import read_toml
 
@@ -89,11 +88,11 @@ class CondaNames:
 
     def _ask(self, spec: str) -> Mapping[str, bool]:
         path = cache_root() / "conda-names" / f"{value_digest(self._channel, spec, self._pins)}.json"
-        if path.is_file() and time.time() - path.stat().st_mtime < ANSWER_LIFE_SECONDS:
-            return dict(json.loads(path.read_bytes()))
+        if (kept := read_checked(path)) and time.time() - path.stat().st_mtime < ANSWER_LIFE_SECONDS:
+            return dict(kept)
         names = self._installed_with(spec)
         answer = {"exists": bool(names), "needs_torch": not names.isdisjoint(_TORCHES)}
-        write_json(path, answer)
+        write_checked(path, answer)
         return answer
 
     def is_own(self, module: str) -> bool:

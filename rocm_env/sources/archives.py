@@ -61,6 +61,9 @@ def _unpack_tar(archive: Path, folder: Path) -> None:
                 ) from None
             except tarfile.FilterError:
                 raise _escape(archive, member.name) from None
+        # A compressed stream has its checksum at the very end, which tarfile stops short of.
+        while tar.fileobj and (rest := tar.fileobj.read(1 << 20)):
+            budget.add(len(rest))
 
 
 def _unpack_zip(archive: Path, folder: Path) -> None:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from rocm_env.core.cache import cache_root
+from rocm_env.core.checked_folder import checked_folder
 from rocm_env.core.digests import file_sha256, value_digest
-from rocm_env.core.files import staged_directory
 from rocm_env.core.system import WINDOWS
 from rocm_env.sources.archives import Budget
 
@@ -63,6 +63,17 @@ def _entries(root: Path, folder: Path, parents: frozenset[Path]) -> Iterator[tup
             yield from _entries(root, path, parents | {real})
 
 
+def cached_tree(key: str, fill: Callable[[Path], None]) -> Path:
+    """The source tree that `fill` puts into an empty folder."""
+
+    def fill_entry(entry: Path) -> None:
+        (entry / "tree").mkdir()
+        fill(entry / "tree")
+
+    entry = cache_root() / "sources/trees" / key
+    return checked_folder(entry, fill_entry, cache_root() / "locks" / f"tree-{key[:2]}") / "tree"
+
+
 def snapshot(folder: Path) -> Path:
     """A copy in the cache that needs nothing outside itself. Equal content gives the same path."""
     root, budget = folder.resolve(), Budget(folder)
@@ -74,15 +85,15 @@ def snapshot(folder: Path) -> Path:
         (os.fsencode(path.relative_to(root)).hex(), target or (file_sha256(path), os.access(path, os.X_OK)))
         for path, target in entries
     ]
-    copy = cache_root() / "sources/trees" / value_digest(content)
-    if not copy.is_dir():
-        with staged_directory(copy) as staged:
-            for path, target in entries:
-                destination = staged / path.relative_to(root)
-                destination.parent.mkdir(parents=True, exist_ok=True)
-                if target:
-                    destination.symlink_to(target)
-                else:
-                    shutil.copyfile(path, destination)
-                    destination.chmod(0o755 if os.access(path, os.X_OK) else 0o644)
-    return copy
+
+    def fill(copy: Path) -> None:
+        for path, target in entries:
+            destination = copy / path.relative_to(root)
+            destination.parent.mkdir(parents=True, exist_ok=True)
+            if target:
+                destination.symlink_to(target)
+            else:
+                shutil.copyfile(path, destination)
+                destination.chmod(0o755 if os.access(path, os.X_OK) else 0o644)
+
+    return cached_tree(value_digest(content), fill)

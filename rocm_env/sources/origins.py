@@ -17,11 +17,10 @@ from packaging.version import InvalidVersion, Version
 from rocm_env.core.cache import cache_root
 from rocm_env.core.digests import file_sha256
 from rocm_env.core.errors import InputError
-from rocm_env.core.files import staged_directory
 from rocm_env.core.process import capture, without_secrets
 from rocm_env.sources.archives import unpack
 from rocm_env.sources.downloads import UnavailableError, fetch_pypi, fetch_url, pypi_folder, pypi_links
-from rocm_env.sources.folders import snapshot
+from rocm_env.sources.folders import cached_tree, snapshot
 
 FORMS = "Name a folder, an archive, a git URL or pypi:NAME==VERSION."
 GIT_SECONDS = 1800
@@ -58,15 +57,8 @@ def open_origin(what: str) -> Origin:
 
 def _from_archive(kind: Literal["archive", "url", "pypi"], archive: Path, place: str) -> Origin:
     sha256 = file_sha256(archive)
-    return Origin(kind, unpacked(archive, sha256), place, _ARCHIVE_SUFFIX.sub("", archive.name), sha256)
-
-
-def unpacked(archive: Path, sha256: str) -> Path:
-    tree = cache_root() / "sources/trees" / sha256[:32]
-    if not tree.is_dir():
-        with staged_directory(tree) as staged:
-            unpack(archive, staged)
-    return tree
+    tree = cached_tree(sha256[:32], lambda folder: unpack(archive, folder))
+    return Origin(kind, tree, place, _ARCHIVE_SUFFIX.sub("", archive.name), sha256)
 
 
 def _sdist_version(file_name: str) -> Version | None:
@@ -90,8 +82,12 @@ def _from_pypi(what: str) -> Origin:
     cached = (
         path for path in sorted((pypi_folder() / place).glob("*")) if _sdist_version(path.name) == wanted
     )
-    archive = next(cached, None) if wanted else None
-    archive = archive or fetch_pypi(project, *_find_sdist(project, wanted))
+    if wanted and (archive := next(cached, None)):
+        try:
+            return _from_archive("pypi", archive, f"{place}/{archive.name}")
+        except InputError:  # our copy may be damaged
+            archive.unlink(missing_ok=True)
+    archive = fetch_pypi(project, *_find_sdist(project, wanted))
     return _from_archive("pypi", archive, f"{place}/{archive.name}")
 
 

@@ -135,3 +135,13 @@ def test_a_damaged_survey_does_not_hide_a_macro(make_front, tmp_path):
     survey.write_text(survey.read_text().replace("SCALE", "SCALF"))
     assert front.value("-DSCALE=3") == 3
     assert front.passes("-include-pch")
+
+
+def test_a_damaged_list_of_predefined_macros_does_not_choose_the_includes(make_front, tmp_path):
+    front = make_front(cache=str(tmp_path / "cache"))
+    body = "#ifndef FRAMEWORK_LOADED\n#define scale() 7\n#endif\n" + VALUE
+    front.write("value.cpp", f"#ifndef __clang__\n{INCLUDE}#endif\n{body}")
+    assert front.value() == 7
+    (macros,) = tmp_path.glob("cache/predefined/*")
+    macros.write_text("")
+    assert front.value("-DAGAIN") == 7

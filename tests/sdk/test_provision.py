@@ -150,6 +150,9 @@ class TestWithoutDebian:
         assert fetch(sdk_channel=str(tmp_path / "filled")).sdk_root is None
         (downloaded,) = tmp_path.glob("cache/support/*/linux-64/*.conda")
         assert file_sha256(downloaded) == file_sha256(built_sdk)
+        downloaded.write_bytes(b"damaged")
+        fetch(sdk_channel=str(tmp_path / "filled"))
+        assert file_sha256(downloaded) == file_sha256(built_sdk)
 
     @pytest.mark.slow
     def test_conda_forges_packages(self, fetch, tmp_path, parts):

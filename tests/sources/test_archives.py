@@ -97,3 +97,22 @@ def test_a_broken_archive_gives_a_message(tmp_path, kept):
     (tmp_path / "a.tar.gz").write_bytes((tmp_path / "a.tar.gz").read_bytes()[:kept])
     with pytest.raises(InputError, match="Cannot unpack"):
         unpack(tmp_path / "a.tar.gz", tmp_path)
+
+
+def test_a_tar_whose_compression_checksum_fails_is_refused(tmp_path):
+    write_tar(tmp_path / "good", {"p-1/k.cu": "x * 2", "p-1/filler": " " * 100_000})
+    stored = gzip.compress(gzip.decompress((tmp_path / "good").read_bytes()), compresslevel=0)
+    (tmp_path / "bad").write_bytes(stored.replace(b"x * 2", b"x * 3"))
+    (tmp_path / "out").mkdir()
+    with pytest.raises(InputError, match="CRC"):
+        unpack(tmp_path / "bad", tmp_path / "out")
+
+
+def test_what_follows_the_end_of_a_tar_counts_towards_the_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr(archives, "MAX_BYTES", 1 << 20)
+    write_tar(tmp_path / "good", {"p-1/k.cu": "code"})
+    padded = gzip.decompress((tmp_path / "good").read_bytes()) + bytes(2 << 20)
+    (tmp_path / "padded").write_bytes(gzip.compress(padded))
+    (tmp_path / "out").mkdir()
+    with pytest.raises(InputError, match="more than"):
+        unpack(tmp_path / "padded", tmp_path / "out")

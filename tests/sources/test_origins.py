@@ -1,10 +1,13 @@
 import shutil
 import subprocess
+import tarfile
+from pathlib import Path
 
 import pytest
 
 from rocm_env.core.digests import file_sha256, tree_files
 from rocm_env.core.errors import InputError
+from rocm_env.sources.downloads import pypi_folder
 from rocm_env.sources.origins import open_origin
 
 
@@ -67,3 +70,27 @@ def test_pypi_goes_by_the_index_that_pip_is_set_to(project, tmp_path, monkeypatc
     assert open_origin("pypi:my-ext==1.9.0").sha256 == file_sha256(tmp_path / "index/My_Ext-1.9.tar.gz")
     with pytest.raises(InputError, match=r"1\.9, 1\.10, 2\.0rc1"):
         open_origin("pypi:my-ext==3")
+
+
+@pytest.mark.parametrize("kind", ["folder", "gztar", "zip"])
+@pytest.mark.parametrize(
+    "damage", [Path.unlink, lambda path: path.write_text(""), lambda path: path.write_text("fixst")]
+)
+def test_a_damaged_copy_of_a_source_is_made_again(project, tmp_path, kind, damage):
+    what = project if kind == "folder" else shutil.make_archive(tmp_path / "source", kind, project)
+    damage(open_origin(str(what)).tree / "setup.py")
+    tree = open_origin(str(what)).tree
+    assert {name: (tree / name).read_text() for name in tree_files(tree)} == {"setup.py": "first"}
+
+
+def test_a_damaged_release_is_fetched_again(project, tmp_path, monkeypatch):
+    (tmp_path / "index").mkdir()
+    with tarfile.open(release := tmp_path / "index/ext-1.tar.gz", "w:gz", compresslevel=0) as archive:
+        archive.add(project, "ext-1")
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path / "index"))
+    (pypi_folder() / open_origin("pypi:ext==1").place).write_bytes(
+        release.read_bytes().replace(b"first", b"fixst")
+    )
+    origin = open_origin("pypi:ext==1")
+    assert ((origin.tree / "setup.py").read_text(), origin.sha256) == ("first", file_sha256(release))

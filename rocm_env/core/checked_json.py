@@ -1,4 +1,4 @@
-"""JSON with a checksum, for cache entries in which one damaged word would let a wrong header through."""
+"""JSON with a checksum, for cache entries in which one damaged word would change a result."""
 
 from __future__ import annotations
 
