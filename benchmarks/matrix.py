@@ -6,6 +6,7 @@ support packages and the copies of the headers. The baselines are measured for o
 
 from __future__ import annotations
 
+import math
 import os
 import resource
 import shutil
@@ -106,6 +107,11 @@ def median(costs: list[Cost]) -> Cost:
     return sorted(costs, key=lambda cost: cost.cpu)[len(costs) // 2]
 
 
+def ratio(stock: float, ours: float) -> str:
+    """Rounded down, so that a near miss never reads as its target."""
+    return f"{math.floor(stock / ours * 100) / 100:.2f}x"
+
+
 def measure_one_cell(work: Path, *, baselines: bool) -> tuple[list[Cost], list[Cost]]:
     """Ours and the stock build, in turns: a machine's speed drifts by more than this target's margin."""
     cell, ours, stock = cells(PROJECT, TARGETS[:1], PYTHONS[:1]), [], []
@@ -156,10 +162,10 @@ def main(work: Path) -> None:
         fat = measure(work, "(b) one stock build with five targets", PROJECT, "--plain", program=program)
         plain_second = measure(work, f"(a) one stock cell of {SECOND_PROJECT}", *second, "--plain")
         summary += [
-            f"15 cells: {plain.cpu * 15 / fifteen:.1f}x less than (a).",
-            f"15 cells: {fat.cpu * 3 / fifteen:.1f}x less than (b).",
-            f"One cell: {plain.cpu / one.cpu:.1f}x less than (a).",
-            f"A second project: {plain_second.cpu / another.cpu:.1f}x less than (a).",
+            f"15 cells: {ratio(plain.cpu * 15, fifteen)} less than (a).",
+            f"15 cells: {ratio(fat.cpu * 3, fifteen)} less than (b).",
+            f"One cell: {ratio(plain.cpu, one.cpu)} less than (a).",
+            f"A second project: {ratio(plain_second.cpu, another.cpu)} less than (a).",
         ]
     print("", *summary, sep="\n")
 

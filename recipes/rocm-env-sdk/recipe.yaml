@@ -79,7 +79,7 @@ requirements:
     - libstdcxx-devel_linux-64 14.3.*
     - sysroot_linux-64 2.28.*
     - ccache >=4.10
-    - libjemalloc 5.*
+    - libjemalloc >=5.3,<6
     - ninja
   run_exports:
     - __glibc >=2.28

@@ -9,7 +9,10 @@ from pathlib import Path
 from rocm_env.core.process import is_one_word
 
 # A compile is short, so memory that it frees is kept for reuse rather than handed back.
-_OPTIONS = "thp:always,metadata_thp:always,dirty_decay_ms:-1,muzzy_decay_ms:-1"
+_KEEP_FREED = "dirty_decay_ms:-1,muzzy_decay_ms:-1"
+# clang outgrows many large buffers. Their memory serves blocks of any size, and no block is padded.
+_REUSE_LARGE = "oversize_threshold:0,lg_extent_max_active_fit:64,cache_oblivious:false"
+_OPTIONS = f"thp:always,metadata_thp:always,{_KEEP_FREED},{_REUSE_LARGE}"
 
 
 def _preloading(library: str) -> dict[str, str]:

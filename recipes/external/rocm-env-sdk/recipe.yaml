@@ -22,7 +22,7 @@ requirements:
         - libgcc >=14
         - libstdcxx >=14
         - ccache >=4.10
-        - libjemalloc 5.*
+        - libjemalloc >=5.3,<6
     - ninja
   run_exports:
     - if: linux
