@@ -11,7 +11,7 @@ from rocm_env.core.files import write_json
 
 @dataclass(frozen=True)
 class Session:
-    folder: str  # holds bin/, bytecode/, checksums/, ir/ and failures/
+    folder: str  # holds bin/, bytecode/, checksums/, ir/, failures/ and a lock
     source_root: str
     prefix: str
     cache: str

@@ -22,7 +22,7 @@ from rocm_env.compiler.windows.launchers import write_executable
 from rocm_env.core.digests import tree_digest, tree_files, value_digest
 from rocm_env.core.files import write_file
 from rocm_env.core.machine import job_limit
-from rocm_env.core.process import is_one_word
+from rocm_env.core.process import capture, is_one_word
 from rocm_env.core.system import WINDOWS
 from rocm_env.sdk import Sdk
 
@@ -167,6 +167,12 @@ def open_session(
     )
     write_launchers(session, sdk)
     return session
+
+
+def prepare_bytecode(session: Session) -> None:
+    """Otherwise each of the first compiles, which start together, compiles the front's Python code too."""
+    if not WINDOWS:
+        capture([Path(session.folder, "bin/nvcc"), "--version"])
 
 
 def session_variables(session: Session) -> dict[str, str]:

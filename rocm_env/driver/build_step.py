@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from rocm_env.compiler.setup import Headers, open_session
+from rocm_env.compiler.setup import Headers, open_session, prepare_bytecode
 from rocm_env.core.cache import cache_root
 from rocm_env.core.errors import InputError
 from rocm_env.core.files import write_json
@@ -100,6 +100,7 @@ def _build(job: Job, prefix: Path, project: Path) -> None:
         library_dirs=layout.library_dirs if layout else (),
         plain=job.plain,
     )
+    prepare_bytecode(session)
     build = ProjectBuild(port, settings, session, sdk, layout, python, port.findings)
     try:
         wheel = build.run(work / "wheel", job.environment)

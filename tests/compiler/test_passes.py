@@ -11,6 +11,7 @@ import pytest
 
 from rocm_env.compiler.failures import recorded_failures
 from rocm_env.compiler.fatbin import offload_bundle
+from rocm_env.compiler.setup import prepare_bytecode
 from rocm_env.core.cache import cache_root
 
 KERNEL = """#include <torch/extension.h>
@@ -201,7 +202,8 @@ def test_the_front_compiles_its_own_code_once_and_keeps_it_to_itself(front):
         return {path: path.stat().st_mtime_ns for path in Path(front.session.folder).rglob("passes.*.pyc")}
 
     front.write("value.cpp", 'extern "C" int value() { return OWN; }\n')
-    assert front.value("-DOWN=1") == 1
+    prepare_bytecode(front.session)
     first = bytecode()
+    assert front.value("-DOWN=1") == 1
     assert front.value("-DOWN=2") == 2
     assert len(first) == 1 and bytecode() == first
