@@ -24,7 +24,7 @@ PROJECT, SECOND_PROJECT = "torch-scatter", "torch-cluster"
 TARGETS = ["gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201"]
 PYTHONS = ["3.12", "3.11"]
 SAMPLE_SECONDS = 1
-ROUNDS = 3
+ROUNDS = 5
 ROCM_ENV = str(Path(sys.executable).with_name("rocm-env"))
 
 # The command line has no way to put unrelated targets into one package, as packagers do today.
