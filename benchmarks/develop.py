@@ -11,10 +11,10 @@ import tempfile
 import time
 from pathlib import Path
 
+from rocm_env.conda import variants
+from rocm_env.conda.resolver import Resolver
 from rocm_env.core.library import recipe_folders
-from rocm_env.core.settings import load_settings
-from rocm_env.matrix import variants
-from rocm_env.matrix.environments import Resolver
+from rocm_env.settings.tool import load_settings
 from rocm_env.sources.downloads import debian_folder
 
 RUN = ["rocm-env", "run", "--gfx", "gfx942", "--runner"]

@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 from rocm_env.core.files import write_file
-from rocm_env.driver.import_check import BuiltFor, add_import_check
+from rocm_env.steps.import_check import BuiltFor, add_import_check
 
 LIMIT_MS, RUNS = 10.0, 30
 # Both what the .pth file adds to Python's start, and the check itself.

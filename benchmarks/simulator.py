@@ -7,12 +7,12 @@ import tempfile
 import time
 from pathlib import Path
 
+from rocm_env.compiler.native import NativeBuilder
+from rocm_env.conda.toolbox import toolbox
 from rocm_env.core.cache import cache_root
-from rocm_env.gputest.native import NativeBuilder
 from rocm_env.gputest.programs import build_program
-from rocm_env.gputest.simulator.environment import simulator_environment
-from rocm_env.matrix.toolbox import toolbox
 from rocm_env.sdk import find_sdk
+from rocm_env.simulator.environment import simulator_environment
 
 ARCHS = ("gfx942", "gfx1100")
 MILLIONS_ON_ONE_CORE = {"element_wise": 100, "reduction": 5}

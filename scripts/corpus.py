@@ -15,8 +15,8 @@ from typing import Any
 
 import yaml
 
+from rocm_env.conda.resolver import is_support
 from rocm_env.core.library import recipe_folders
-from rocm_env.matrix.environments import is_support
 
 TARGETS = {"gfx942": "64 lanes", "gfx1100": "32 lanes"}
 # Releases that must be refused, with the kind of finding that says why.

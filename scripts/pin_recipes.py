@@ -7,12 +7,12 @@ from __future__ import annotations
 
 import sys
 
+from rocm_env.conda.pins import Pin, pins_for, pins_name, write_pins
+from rocm_env.conda.resolver import Resolver, is_support
+from rocm_env.conda.variants import Variant, python_variant, torch_variant
 from rocm_env.core.errors import InputError
 from rocm_env.core.library import BUNDLED, recipe_folders, variant_files
-from rocm_env.core.settings import load_settings
-from rocm_env.matrix.environments import Resolver, is_support
-from rocm_env.matrix.pins import Pin, pins_for, pins_name, write_pins
-from rocm_env.matrix.variants import Variant, python_variant, torch_variant
+from rocm_env.settings.tool import load_settings
 
 
 def main() -> None:

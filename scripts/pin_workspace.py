@@ -30,7 +30,7 @@ def solved(manifest: Path, environment: str) -> Pins:
             "version": f"=={package['version']}", "build": package["build"], "sha256": package["sha256"],
         }
         for package in json.loads(listing)
-        if package["name"] not in ("rocm_env", "rocm-env")
+        if package["kind"] == "conda"
     }  # fmt: skip
 
 

@@ -9,7 +9,7 @@ REPOSITORY = Path(__file__).resolve().parent.parent
 @pytest.fixture(scope="session")
 def toolbox():
     """The prefix of a conda environment with the default SDK, CPU torch, its ROCm headers and pytest."""
-    from rocm_env.matrix.toolbox import toolbox
+    from rocm_env.conda.toolbox import toolbox
 
     return toolbox()
 

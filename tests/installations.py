@@ -13,13 +13,13 @@ from rattler import install, solve
 from sdk_layouts import WHEEL_ROCM, Parts, copy_tree, lay_out, lay_out_core, lay_out_devel, make_venv, write
 
 from rocm_env.audit.elf import Elf
-from rocm_env.bootstrap.stubs import write_stub
-from rocm_env.channel.index import entry_of, write_index
+from rocm_env.conda.index import entry_of, write_index
+from rocm_env.conda.sdk_sources import CONDA_FORGE_PACKAGES
+from rocm_env.conda.solving import virtual_packages
 from rocm_env.core.cache import cache_root
-from rocm_env.core.settings import load_settings
-from rocm_env.gputest.simulator.environment import simulator_environment
-from rocm_env.matrix.sdk_sources import CONDA_FORGE_PACKAGES
-from rocm_env.matrix.solving import virtual_packages
+from rocm_env.sdk.bootstrap.stubs import write_stub
+from rocm_env.settings.tool import load_settings
+from rocm_env.simulator.environment import simulator_environment
 from rocm_env.sources.registries import conda_forge
 
 ROCM_SDK_COMMAND = """

@@ -4,7 +4,7 @@ package:
 
 source:
   - path: ../LICENSE
-  - path: ../../rocm_env/driver/import_check/shipped/machine.py
+  - path: ../../rocm_env/steps/import_check/shipped/machine.py
     use_gitignore: false
 
 build:

@@ -20,8 +20,8 @@ build:
       else: cp -R rocm_env "$SP_DIR/"
   python:
     entry_points:
-      - rocm-env-step = rocm_env.driver.main:main
-      - rocm-env-simulate = rocm_env.driver.simulate:main
+      - rocm-env-step = rocm_env.steps.main:main
+      - rocm-env-simulate = rocm_env.steps.simulate:main
 
 requirements:
   host:

@@ -1,5 +1,8 @@
 context:
   debian: ${{ env.get("ROCM_ENV_DEBIAN_SOURCES", default="file:///ROCM_ENV_DEBIAN_SOURCES-is-unset") }}
+  # LLVM 22.1 miscompiles some nested branches for AMD GPUs.
+  clang: "23.1.3"
+  # The linker and the binary tools only read objects, so they may be a release behind.
   llvm: "22.1.0"
 
 package:
@@ -13,8 +16,8 @@ source:
   - path: ../../rocm_env/core/process.py
     target_directory: rocm_env/core
     use_gitignore: false
-  - path: ../../rocm_env/bootstrap
-    target_directory: rocm_env/bootstrap
+  - path: ../../rocm_env/sdk/bootstrap
+    target_directory: rocm_env/sdk/bootstrap
     use_gitignore: false
   # Debian's libraries need glibc 2.38, so only their sonames and symbols are taken.
   - url: ${{ debian }}/pool/main/r/rocm-hipamd/libamdhip64-7_7.2.4-1~exp2_amd64.deb
@@ -58,7 +61,7 @@ build:
   string: default_h${{ hash }}_0
   variant:
     use_keys: [rocm_env_inputs]
-  script: PATH="$PREFIX/bin:$PATH" "$BUILD_PREFIX/bin/python" -B -m rocm_env.bootstrap.sdk . "$PREFIX" "$PKG_VERSION" 22
+  script: PATH="$PREFIX/bin:$PATH" "$BUILD_PREFIX/bin/python" -B -m rocm_env.sdk.bootstrap.sdk . "$PREFIX" "$PKG_VERSION" 23
   dynamic_linking:
     binary_relocation: false
 
@@ -66,12 +69,12 @@ requirements:
   build:
     - python >=3.10
   host:
-    - clang-22 ==${{ llvm }}
+    - clang-23 ==${{ clang }}
     - clang-tools ==${{ llvm }}
     - lld ==${{ llvm }}
     - llvm-tools ==${{ llvm }}
   run:
-    - clang-22 ==${{ llvm }}
+    - clang-23 ==${{ clang }}
     - clang-tools ==${{ llvm }}
     - lld ==${{ llvm }}
     - llvm-tools ==${{ llvm }}
@@ -86,7 +89,7 @@ requirements:
     - libgcc >=14
     - libstdcxx >=14
   ignore_run_exports:
-    from_package: [clang-22, clang-tools, lld, llvm-tools]
+    from_package: [clang-23, clang-tools, lld, llvm-tools]
 
 tests:
   - script: $PREFIX/lib/rocm-env-sdk/bin/hipcc --version

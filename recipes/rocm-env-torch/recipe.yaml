@@ -9,8 +9,8 @@ source:
   - path: ../../rocm_env/core/process.py
     target_directory: rocm_env/core
     use_gitignore: false
-  - path: ../../rocm_env/bootstrap
-    target_directory: rocm_env/bootstrap
+  - path: ../../rocm_env/sdk/bootstrap
+    target_directory: rocm_env/sdk/bootstrap
     use_gitignore: false
 
 build:
@@ -22,7 +22,7 @@ build:
   script:
     # torch's hipify can allocate without end on input that it misreads.
     - ulimit -v 4000000
-    - timeout 600 "$BUILD_PREFIX/bin/python" -B -m rocm_env.bootstrap.torch "$PREFIX"
+    - timeout 600 "$BUILD_PREFIX/bin/python" -B -m rocm_env.sdk.bootstrap.torch "$PREFIX"
     - cp "$BUILD_PREFIX"/lib/python${{ headers_python }}/LICENSE.txt LICENSE.python
     - find "$BUILD_PREFIX"/lib/python${{ headers_python }}/site-packages/torch-*-info -maxdepth 2 -name LICENSE -exec cp {} LICENSE.torch \;
   dynamic_linking:

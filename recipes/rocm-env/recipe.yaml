@@ -41,11 +41,15 @@ requirements:
     - boto3
     - msgpack-python
     - packaging
+    - pathspec
     - pip
+    - pip-requirements-parser
     - pyelftools
     - pyyaml
     - rich
     - shtab
+    - unearth
+    - uv
     - zstandard
 
 tests:

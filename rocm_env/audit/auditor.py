@@ -23,7 +23,7 @@ from rocm_env.audit.linkage import check_linkage
 from rocm_env.audit.metadata import Metadata
 from rocm_env.audit.symbols import resolver_for
 from rocm_env.audit.verdict import BinarySummary, MalformedError, Problem, Verdict, some_of
-from rocm_env.core import pe
+from rocm_env.binary import pe
 from rocm_env.core.errors import InputError
 from rocm_env.sdk.torch import require_torch
 

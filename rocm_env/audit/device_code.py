@@ -10,7 +10,7 @@ from rocm_env.audit.bundles import canonical_arch, read_bundles
 from rocm_env.audit.elf import MAGIC, Elf
 from rocm_env.audit.registration import registered_kernels
 from rocm_env.audit.verdict import MalformedError, Problem, some_of
-from rocm_env.core.pe import Pe
+from rocm_env.binary.pe import Pe
 from rocm_env.targets.target import GENERICS, without_features
 
 PORTABLE_ARCH = "amdgcnspirv"  # SPIR-V, which the run time compiles for the GPU at hand

@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 
 from rocm_env.audit.elf import Linkage, mapped
 from rocm_env.audit.verdict import Problem, some_of
-from rocm_env.core.pe import DamagedError, Pe, is_pe
+from rocm_env.binary.pe import DamagedError, Pe, is_pe
 from rocm_env.sdk.torch import InstalledTorch
 
 # Windows, Python or the Visual C++ redistributable brings these.

@@ -6,14 +6,14 @@ import re
 from collections.abc import Iterator
 
 from rocm_env.audit.elf import Elf
-from rocm_env.core.kernel_registration import (
+from rocm_env.binary.kernel_registration import (
     REGISTER_FUNCTION,
     TABLE_SECTION,
     kernels_in_table,
     kernels_of_dll,
 )
-from rocm_env.core.machine_code import CALL_OR_JUMP, addresses_loaded_before, references
-from rocm_env.core.pe import Pe
+from rocm_env.binary.machine_code import CALL_OR_JUMP, addresses_loaded_before, references
+from rocm_env.binary.pe import Pe
 
 _CALL_OR_JUMP_THROUGH_SLOT = rb"\xff[\x15\x25]"
 _LOAD_ADDRESS = rb"[\x48\x4c]\x8d[\x05\x0d\x15\x1d\x25\x2d\x35\x3d]"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
-from rocm_env.channel.index import SUBDIRS, Entry, read_index
+from rocm_env.conda.index import SUBDIRS, Entry, read_index
 from rocm_env.core.errors import InputError
 
 MUTEX = "rocm-env-target"

@@ -3,20 +3,17 @@
 from __future__ import annotations
 
 import glob
-import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from rocm_env.channel.index import SUBDIRS, entry_of, read_index, write_index
+from rocm_env.conda.build_record import read_build_record
+from rocm_env.conda.index import SUBDIRS, entry_of, read_index, write_index
 from rocm_env.core.digests import file_sha256
 from rocm_env.core.errors import InputError
-from rocm_env.core.files import copy_file, locked, write_json
-
-BUILD_RECORD_FORMAT = 1
-BUILD_RECORD_SUFFIX = ".build.json"
+from rocm_env.core.files import copy_file, locked
 
 
 def _slot(file_name: str) -> str:
@@ -26,22 +23,6 @@ def _slot(file_name: str) -> str:
 
 def _with_records(package: Path) -> list[Path]:
     return [package, *sorted(package.parent.glob(f"{glob.escape(package.name)}.*"))]
-
-
-def write_build_record(package: Path, fields: Mapping[str, object]) -> None:
-    record = {"format": BUILD_RECORD_FORMAT, "sha256": file_sha256(package), **fields}
-    write_json(package.with_name(package.name + BUILD_RECORD_SUFFIX), record)
-
-
-def read_build_record(package: Path) -> dict[str, Any] | None:
-    """None when the record is absent, damaged, or of another file."""
-    try:
-        record: dict[str, Any] = json.loads(
-            package.with_name(package.name + BUILD_RECORD_SUFFIX).read_bytes()
-        )
-        return record if record["sha256"] == file_sha256(package) else None
-    except (OSError, ValueError, KeyError, TypeError):
-        return None
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from rocm_env.audit.archives import members
 from rocm_env.audit.elf import Elf, is_loadable
 from rocm_env.core.errors import InputError
 from rocm_env.core.files import staged_file
-from rocm_env.driver.import_check import record_line
+from rocm_env.steps.import_check import record_line
 
 FOLDER = "wheels"
 # What the libstdc++ of GCC 11 has: Ubuntu 22.04, Debian 12 and RHEL 9 reach it.

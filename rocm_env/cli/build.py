@@ -13,19 +13,19 @@ from rocm_env.channel import wheel
 from rocm_env.cli.build_cuda import build_for_cuda, is_for_cuda
 from rocm_env.cli.output import print_json, print_note
 from rocm_env.cli.progress import progress
+from rocm_env.conda import variants
+from rocm_env.conda.rattler_build import executable
 from rocm_env.core.cache import cache_root
 from rocm_env.core.cache_usage import in_use, parse_size, prune
 from rocm_env.core.errors import InputError
 from rocm_env.core.process import pasteable
-from rocm_env.core.settings import load_settings
 from rocm_env.core.system import require_linux
 from rocm_env.gputest.gate import LEVELS
-from rocm_env.matrix import variants
 from rocm_env.matrix.cells import Cell, Request
 from rocm_env.matrix.execute import execute, mark_cached
 from rocm_env.matrix.plan import plan
-from rocm_env.matrix.rattler_build import executable
 from rocm_env.sdk.pythons import with_gpu_tools
+from rocm_env.settings.tool import load_settings
 from rocm_env.targets import choose_targets, parse_targets, require_known
 
 EXAMPLES = """examples:

@@ -8,7 +8,7 @@ from rocm_env.cli.output import print_json, print_note
 from rocm_env.core.cache import cache_root
 from rocm_env.core.cache_usage import PARTS, entries, parse_size, prune
 from rocm_env.core.errors import InputError
-from rocm_env.core.settings import load_settings
+from rocm_env.settings.tool import load_settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

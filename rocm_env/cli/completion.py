@@ -7,8 +7,8 @@ import argparse
 import shtab
 
 from rocm_env.cli.main import COMMANDS, make_parser
+from rocm_env.conda.resolver import is_support
 from rocm_env.core.library import recipe_folders, variant_files
-from rocm_env.matrix.environments import is_support
 
 EXAMPLES = """examples:
   source <(rocm-env completion bash)

@@ -11,13 +11,13 @@ from urllib.parse import unquote
 
 from rocm_env.channel.labels import SIMULATOR, label_path
 from rocm_env.cli.output import print_note
+from rocm_env.conda import variants
+from rocm_env.conda.recipes import Recipe
 from rocm_env.core.errors import InputError
 from rocm_env.core.process import without_secrets
-from rocm_env.core.settings import Settings, load_settings
-from rocm_env.matrix import variants
 from rocm_env.matrix.plan import recipe_folder
-from rocm_env.matrix.recipes import Recipe
 from rocm_env.scaffold.feedstock import Feedstock, write_feedstock
+from rocm_env.settings.tool import Settings, load_settings
 from rocm_env.sources.downloads import debian_folder, pypi_folder, pypi_links
 from rocm_env.sources.registries import as_url, debian_mirrors
 from rocm_env.targets import Target, parse_targets, require_known

@@ -6,13 +6,13 @@ import argparse
 from pathlib import Path
 
 from rocm_env.cli.output import print_note
+from rocm_env.conda import variants
 from rocm_env.core.cache import cache_root
 from rocm_env.core.cache_usage import in_use
-from rocm_env.core.settings import load_settings
 from rocm_env.core.system import require_linux
-from rocm_env.matrix import variants
 from rocm_env.matrix.workspace import write_workspace
 from rocm_env.scaffold.workspace import FOLDER, environment_name
+from rocm_env.settings.tool import load_settings
 from rocm_env.targets import choose_targets, parse_targets, require_known
 
 

@@ -7,10 +7,10 @@ import shlex
 from pathlib import Path
 
 from rocm_env.cli.output import print_json, print_note
+from rocm_env.conda import variants
+from rocm_env.conda.pins import pins_for
 from rocm_env.core.errors import InputError
 from rocm_env.core.files import staged_directory
-from rocm_env.matrix import variants
-from rocm_env.matrix.pins import pins_for
 from rocm_env.scaffold.recipe import draft_recipe
 from rocm_env.sources.origins import open_origin
 

@@ -12,11 +12,11 @@ from pathlib import Path
 
 from rocm_env.cli.output import print_json, print_note
 from rocm_env.core.errors import RefusedError
-from rocm_env.frameworks.torch_layout import find_torch
 from rocm_env.matrix.project_source import project_source
 from rocm_env.port.findings import Finding
 from rocm_env.port.lexer import encode
 from rocm_env.port.porter import Port, plan_port
+from rocm_env.project.torch_layout import find_torch
 
 EXAMPLES = """Nothing is compiled, written or run. Exit status 4 means that some code cannot work under HIP.
 

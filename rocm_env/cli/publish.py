@@ -9,9 +9,9 @@ from pathlib import Path
 
 from rocm_env.channel.publish.publisher import parse_destination, publish
 from rocm_env.cli.output import print_json, print_note
-from rocm_env.core.settings import load_settings
+from rocm_env.conda.rattler_build import executable
 from rocm_env.gputest.gate import LEVELS
-from rocm_env.matrix.rattler_build import executable
+from rocm_env.settings.tool import load_settings
 
 EXAMPLES = """examples:
   rocm-env publish /srv/www/rocm

@@ -6,13 +6,13 @@ import argparse
 import tempfile
 from pathlib import Path
 
+from rocm_env.conda import variants
 from rocm_env.core.cache import cache_root
 from rocm_env.core.cache_usage import in_use
 from rocm_env.core.errors import InputError
-from rocm_env.core.settings import load_settings
 from rocm_env.core.system import require_linux
-from rocm_env.matrix import variants
 from rocm_env.matrix.torch_wheel import download, repackage
+from rocm_env.settings.tool import load_settings
 
 EXAMPLES = """examples:
   rocm-env repackage torch-2.13.0+rocm7.2-cp312-cp312-manylinux_2_28_x86_64.whl

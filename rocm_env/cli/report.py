@@ -8,7 +8,7 @@ from pathlib import Path
 from rocm_env.channel.report.builds import read_builds
 from rocm_env.channel.report.page import render_page
 from rocm_env.core.files import write_file
-from rocm_env.core.settings import load_settings
+from rocm_env.settings.tool import load_settings
 
 EXAMPLES = """examples:
   rocm-env report

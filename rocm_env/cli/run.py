@@ -10,12 +10,12 @@ import sys
 from dataclasses import replace
 
 from rocm_env.core.errors import InputError
-from rocm_env.core.settings import Settings, load_settings
 from rocm_env.core.system import require_linux
 from rocm_env.develop.backend import BACKENDS, choose_backend
 from rocm_env.develop.environment import RUNNERS, develop_environment
 from rocm_env.develop.tools import choose_tools, framework_python
 from rocm_env.sdk.variables import offload_archs
+from rocm_env.settings.tool import Settings, load_settings
 from rocm_env.targets import choose_targets, parse_targets, require_known
 
 DEFAULT_TARGET = "gfx942"

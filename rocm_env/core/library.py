@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-import rocm_env
-
-BUNDLED = Path(rocm_env.__file__).resolve().parent.parent
+BUNDLED = Path(__file__).resolve().parents[2]
 
 
 def bundled(kind: str) -> Path:

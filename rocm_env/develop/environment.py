@@ -14,10 +14,10 @@ from rocm_env.core.errors import GpuTestError
 from rocm_env.develop.home import CXX_LIBRARY_FOLDER, open_home
 from rocm_env.develop.hooks.editable import BUILDS_FOLDER
 from rocm_env.develop.tools import Tools
-from rocm_env.frameworks.build_settings import read_build_settings
-from rocm_env.frameworks.build_variables import build_variables, views_to_try
+from rocm_env.project.build_variables import build_variables, views_to_try
 from rocm_env.sdk.torch import loads_gpu_libraries
 from rocm_env.sdk.variables import offload_archs, sdk_variables
+from rocm_env.settings.build import read_build_settings
 from rocm_env.targets import Target, detect_gpus
 
 RUNNERS = ("auto", "hardware", "simulator", "none")
@@ -80,7 +80,7 @@ def develop_environment(tools: Tools, targets: Sequence[Target], runner: str) ->
     session = open_home(tools, offload_archs(targets))
     variables = _building(tools, session, targets)
     if simulated:
-        from rocm_env.gputest.simulator.environment import simulator_environment
+        from rocm_env.simulator.environment import simulator_environment
 
         variables = simulator_environment(
             tools.sdk, tools.prefix, cache_root(), targets[0].archs[0], [session.ir_folder.resolve()],

@@ -37,7 +37,7 @@ _LAUNCH = "import sys; sys.path.insert(0, sys.argv.pop(1)); from rocm_env.develo
 def open_home(tools: Tools, archs: Sequence[str]) -> Session:
     """Kept from one command to the next, since storing the headers takes seconds."""
     headers = tools.layout.include_dirs[:1] if tools.layout else ()
-    code = stamp(*(_CODE / part for part in ("compiler", "develop", "frameworks", "port")))
+    code = stamp(*(_CODE / part for part in ("compiler", "develop", "port", "project")))
     inputs = (sys.executable, tools.python.executable, tools.prefix, tools.sdk.root, archs, job_limit())
     folder = cache_root() / "sessions" / value_digest(inputs, code, sdk_stamp(tools.sdk), stamp(*headers))
     with locked(cache_root() / "locks" / folder.name):

@@ -16,7 +16,7 @@ from typing import Any
 from rocm_env.core.checked_folder import checked_folder
 from rocm_env.core.digests import value_digest
 from rocm_env.core.files import write_json
-from rocm_env.core.recipe_settings import FILE_NAME
+from rocm_env.settings.recipe_file import FILE_NAME
 
 _C_LIKE = re.compile(r"\.(cuh?|hip|c|cc|cpp|cxx|h|hh|hpp|hxx|inl|inc)$", re.IGNORECASE)
 _INCLUDE = re.compile(rb'^[^\w\n]*#[ \t]*include[ \t]*(["<])([^">\n\0]+)', re.MULTILINE)
@@ -118,8 +118,8 @@ def _write_copies(root: Path, base: Path, named: dict[str, bytes]) -> None:
 
 def _port(root: Path, torch_dir: Path | None, project: Path | None) -> None:
     # Imported late: most compiles find their mirror made.
-    from rocm_env.frameworks.build_settings import BuildSettings, read_build_settings
     from rocm_env.port.porter import plan_port
+    from rocm_env.settings.build import BuildSettings, read_build_settings
 
     settings = read_build_settings(project) if project else BuildSettings()
     port = plan_port(root, torch_dir, settings.port_options())

@@ -13,19 +13,19 @@ from contextlib import redirect_stdout
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from rocm_env.compiler.native import NativeBuilder
 from rocm_env.core.cache import cache_root
 from rocm_env.core.errors import BuildError, GpuTestError
+from rocm_env.core.python_path import package_link_folder, prepend
 from rocm_env.develop.pytest_plugin import CHILD_VARIABLE
-from rocm_env.driver.wheels import build_wheel
 from rocm_env.gputest.device import Device
 from rocm_env.gputest.journal import Journal, Outcome
 from rocm_env.gputest.launch_log import log_launches, read_launches
-from rocm_env.gputest.native import NativeBuilder
-from rocm_env.gputest.python_path import package_link_folder, prepend
 from rocm_env.gputest.runners import choose_runner
 from rocm_env.gputest.runners.interface import Subject
-from rocm_env.gputest.settings import read_suite_settings
 from rocm_env.gputest.suite import run_suite
+from rocm_env.project.wheels import build_wheel
+from rocm_env.settings.suite import read_suite_settings
 from rocm_env.targets import Target, detect_gpus, parse_targets, require_known
 
 TargetResult = tuple[str, str, list[Outcome]]  # a name for the tests' ids, a line of summary, the outcomes
@@ -93,9 +93,9 @@ def _result(name: str, where: str, outcomes: list[Outcome], launches: Counter[st
 
 def _on_amd_target(suite: _Suite, target: Target, runner_name: str) -> Iterator[TargetResult]:
     # Imported late: they load conda's solver, which a machine with another vendor's GPU need not have.
-    from rocm_env.core.settings import load_settings
     from rocm_env.develop.environment import develop_environment
     from rocm_env.develop.tools import choose_tools
+    from rocm_env.settings.tool import load_settings
 
     tools = choose_tools(load_settings(), target.archs)
     variables, builder = (

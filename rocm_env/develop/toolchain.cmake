@@ -1,6 +1,6 @@
 # CMake reads this under `rocm-env run`, since it takes few of the HIP language's settings from variables.
 
-include("${CMAKE_CURRENT_LIST_DIR}/../frameworks/cmake/toolchain.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/../project/cmake/toolchain.cmake")
 
 string(REPLACE " " ";" rocm_env_archs "$ENV{PYTORCH_ROCM_ARCH}")
 foreach(variable CMAKE_HIP_ARCHITECTURES GPU_TARGETS)

@@ -15,13 +15,13 @@ from rocm_env.core.digests import value_digest
 from rocm_env.core.errors import InputError, SdkError
 from rocm_env.core.files import locked, write_file
 from rocm_env.core.process import capture
-from rocm_env.core.settings import Settings
-from rocm_env.frameworks.torch_layout import TorchLayout, torch_layout
+from rocm_env.project.torch_layout import TorchLayout, torch_layout
 from rocm_env.sdk import Sdk
 from rocm_env.sdk.choice import own_sdk, require_fit
 from rocm_env.sdk.layout import DEFAULT_SDK_FOLDER, describe
 from rocm_env.sdk.pythons import Interpreter, active_python, inspect_python
 from rocm_env.sdk.torch import InstalledTorch, find_torch
+from rocm_env.settings.tool import Settings
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ def _outside_sdk(settings: Settings, python: Interpreter | None, *, for_torch: b
     if settings.sdk == "default":
         return None
     if settings.sdk in ("conda-forge", "therock"):
-        from rocm_env.matrix.sdk_sources import INSTALLERS
+        from rocm_env.conda.sdk_sources import INSTALLERS
 
         return INSTALLERS[settings.sdk]("", settings)
     root = None if settings.sdk == "auto" else Path(settings.sdk)
@@ -84,8 +84,8 @@ def _conda_prefix(python: Interpreter | None, torch: InstalledTorch | None, *, o
     elif python and not needs_headers and Path(sys.prefix, DEFAULT_SDK_FOLDER).is_dir():
         return Path(sys.prefix)
     # Imported late: it loads conda's solver, which a workspace that has its own SDK need not have.
-    from rocm_env.matrix.toolbox import STANDARD, toolbox
-    from rocm_env.matrix.variants import DEFAULT_TORCH, torch_variant
+    from rocm_env.conda.toolbox import STANDARD, toolbox
+    from rocm_env.conda.variants import DEFAULT_TORCH, torch_variant
 
     if python and not needs_headers:
         return toolbox(["rocm-env-sdk"], outside_sdk=outside_sdk)

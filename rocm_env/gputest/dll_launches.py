@@ -20,9 +20,9 @@ if sys.platform == "win32":
     from pathlib import Path
     from typing import Any
 
+    from rocm_env.binary.kernel_registration import kernels_of_dll
+    from rocm_env.binary.pe import Pe
     from rocm_env.core import win32
-    from rocm_env.core.kernel_registration import kernels_of_dll
-    from rocm_env.core.pe import Pe
 
     # The number of arguments, and which is the kernel. Each takes one word: a dim3 goes by reference.
     _LAUNCHES = {

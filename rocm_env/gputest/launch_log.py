@@ -7,11 +7,11 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
+from rocm_env.compiler.native import NativeBuilder
+from rocm_env.core.python_path import prepend
 from rocm_env.core.system import WINDOWS
 from rocm_env.gputest.dll_launches import LIBRARIES_VARIABLE
 from rocm_env.gputest.journal import DISCARD_LAUNCHES, KEEP_LAUNCHES, LAUNCH_LOG_VARIABLE
-from rocm_env.gputest.native import NativeBuilder
-from rocm_env.gputest.python_path import prepend
 
 _SOURCE = Path(__file__).with_suffix(".cpp")
 _LIBRARY = "librocm_env_launch_log.so"

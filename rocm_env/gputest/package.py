@@ -6,11 +6,11 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from rocm_env.core import pe
+from rocm_env.binary import pe
+from rocm_env.binary.elf import is_elf
 from rocm_env.core.errors import GpuTestError
 from rocm_env.core.job import HANDOVER_FOLDER, MANIFEST_FORMAT
 from rocm_env.core.system import link
-from rocm_env.gputest.elf import is_elf
 
 
 @dataclass(frozen=True)

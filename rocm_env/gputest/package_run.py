@@ -7,19 +7,19 @@ import sys
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from rocm_env.binary.kernels import kernels_in
 from rocm_env.core.errors import GpuTestError
-from rocm_env.core.recipe_settings import FILE_NAME
+from rocm_env.core.python_path import package_link_folder, prepend
 from rocm_env.gputest.device import Device
-from rocm_env.gputest.device_code import kernels_in
 from rocm_env.gputest.journal import Journal
 from rocm_env.gputest.launch_log import log_launches, read_launches
 from rocm_env.gputest.package import InstalledPackage
-from rocm_env.gputest.python_path import package_link_folder, prepend
 from rocm_env.gputest.runners.interface import Runner
-from rocm_env.gputest.settings import SuiteSettings
-from rocm_env.gputest.simulator.libraries import SOURCES
 from rocm_env.gputest.suite import describe_end, run_suite, run_watched
 from rocm_env.gputest.verdict import Run
+from rocm_env.settings.recipe_file import FILE_NAME
+from rocm_env.settings.suite import SuiteSettings
+from rocm_env.simulator.libraries import SOURCES
 
 _PYTEST_FILES = ("pytest.toml", "pytest.ini", ".pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
 # Extensions expect torch's libraries to be loaded before them.

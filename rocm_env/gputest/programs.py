@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
+from rocm_env.compiler.native import NativeBuilder
 from rocm_env.compiler.setup import Headers, open_session
 from rocm_env.core.errors import BuildError
 from rocm_env.core.process import capture
-from rocm_env.gputest.native import NativeBuilder
 
 
 def build_program(

@@ -29,8 +29,8 @@ from rocm_env.gputest.journal import (
     Outcome,
 )
 from rocm_env.gputest.last_words import stderr_through
-from rocm_env.gputest.settings import matching_test
-from rocm_env.gputest.simulator.torch_device.startup import PROBLEMS_VARIABLE
+from rocm_env.settings.suite import matching_test
+from rocm_env.simulator.torch_device.startup import PROBLEMS_VARIABLE
 
 _UNSUPPORTED = 801  # as in simulator/runtime/problems.h
 _MAX_DETAILS = 20_000

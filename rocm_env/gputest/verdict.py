@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from rocm_env.binary.kernels import LIBRARY_NAMESPACES, function_name
 from rocm_env.core.errors import GpuTestError
-from rocm_env.core.recipe_settings import FILE_NAME
-from rocm_env.gputest.device_code import LIBRARY_NAMESPACES, function_name
 from rocm_env.gputest.journal import Outcome
-from rocm_env.gputest.settings import SuiteSettings, matching_kernel, matching_test
+from rocm_env.settings.recipe_file import FILE_NAME
+from rocm_env.settings.suite import SuiteSettings, matching_kernel, matching_test
 
 RESULTS = ("passed", "failed", "skipped")
 _SHOWN = 5

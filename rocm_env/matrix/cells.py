@@ -7,11 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from rocm_env.conda.resolver import Environment
+from rocm_env.conda.variants import Variant
 from rocm_env.core.errors import RocmEnvError
-from rocm_env.core.settings import Settings
-from rocm_env.matrix.recipes import Recipe
-from rocm_env.matrix.solving import Solution
-from rocm_env.matrix.variants import Variant
+from rocm_env.settings.tool import Settings
 from rocm_env.targets import Target
 
 Status = Literal["built", "cached", "refused", "failed", "planned"]
@@ -42,28 +41,6 @@ class Provision:
     variant: Variant = field(default_factory=dict)
     sdk_root: Path | None = None
     torch_python: Path | None = None
-
-
-@dataclass(frozen=True, eq=False)
-class Support:
-    """One of rocm-env's own packages, such as the SDK, as a cell needs it."""
-
-    recipe: Recipe
-    variant: Variant
-    channel: Path  # the solved packages that it is built from
-    inputs: str
-
-
-@dataclass(frozen=True, eq=False)
-class Environment:
-    """All that the cells of one recipe, Python and torch have in common."""
-
-    recipe: Recipe
-    variant: Variant
-    solution: Solution
-    supports: tuple[Support, ...]
-    prerequisites: tuple[Environment, ...]
-    inputs: str
 
 
 @dataclass(eq=False)

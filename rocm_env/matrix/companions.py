@@ -7,15 +7,15 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from rocm_env import __version__
-from rocm_env.channel.metadata import read_info
+from rocm_env.conda.metadata import read_info
+from rocm_env.conda.rattler_build import Launcher
+from rocm_env.conda.support import small_packages
+from rocm_env.conda.variants import Variant
 from rocm_env.core.job import HANDOVER_FOLDER
 from rocm_env.core.library import bundled
 from rocm_env.core.system import WINDOWS
-from rocm_env.driver.import_check import SHIPPED, import_roots
 from rocm_env.matrix.cells import Cell
-from rocm_env.matrix.rattler_build import Launcher
-from rocm_env.matrix.support import small_packages
-from rocm_env.matrix.variants import Variant
+from rocm_env.steps.import_check import SHIPPED, import_roots
 
 _MANIFEST = f"{HANDOVER_FOLDER}/manifest.json"
 

@@ -6,11 +6,11 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 
+from rocm_env.conda.rattler_build import Launcher
 from rocm_env.core.errors import BuildError, RefusedError, RocmEnvError
 from rocm_env.core.machine import job_limit
 from rocm_env.matrix.cells import Cell, Request
 from rocm_env.matrix.pipeline import Pipeline, take_from_channel
-from rocm_env.matrix.rattler_build import Launcher
 
 MAX_CELLS_AT_ONCE = 8  # each holds an environment on disk, and the compiles within them fill the cores
 

@@ -10,21 +10,21 @@ from pathlib import Path
 
 import yaml
 
-from rocm_env.channel.index import link_channel, read_index
-from rocm_env.channel.metadata import read_info
+from rocm_env.conda.index import link_channel, read_index
+from rocm_env.conda.metadata import read_info
+from rocm_env.conda.rattler_build import Launcher
+from rocm_env.conda.recipes import spec_name
+from rocm_env.conda.resolver import Resolver
+from rocm_env.conda.support import selector_packages, support_packages
+from rocm_env.conda.variants import Variant, target_variant
 from rocm_env.core.cache import cache_root
 from rocm_env.core.cache_usage import in_use
 from rocm_env.core.errors import InputError, SdkError
 from rocm_env.core.job import Job
-from rocm_env.core.settings import load_settings
 from rocm_env.matrix.cells import Provision, Request
-from rocm_env.matrix.environments import Resolver
 from rocm_env.matrix.provision import provisions
-from rocm_env.matrix.rattler_build import Launcher
-from rocm_env.matrix.recipes import spec_name
 from rocm_env.matrix.steps import Report, run_tests
-from rocm_env.matrix.support import selector_packages, support_packages
-from rocm_env.matrix.variants import Variant, target_variant
+from rocm_env.settings.tool import load_settings
 from rocm_env.targets import parse_targets
 
 

@@ -11,23 +11,24 @@ from dataclasses import replace
 from pathlib import Path
 
 from rocm_env.audit import audit_file
-from rocm_env.channel.index import link_channel
 from rocm_env.channel.labels import add_with_labels
-from rocm_env.channel.local import Channel, read_build_record, write_build_record
+from rocm_env.channel.local import Channel
+from rocm_env.conda.build_record import read_build_record, write_build_record
+from rocm_env.conda.index import link_channel
+from rocm_env.conda.rattler_build import Launcher
+from rocm_env.conda.support import selector_packages, support_packages
 from rocm_env.core.cache import cache_root
 from rocm_env.core.errors import AuditError, BuildError, GpuTestError
 from rocm_env.core.files import locked
 from rocm_env.core.job import Job
 from rocm_env.core.process import is_one_word
 from rocm_env.core.system import WINDOWS
-from rocm_env.frameworks.build_settings import read_build_settings
 from rocm_env.gputest.gate import LEVELS, require_tested, standing_results
 from rocm_env.gputest.record import UNTESTED, add_result, read_results
 from rocm_env.matrix.cells import Cell, Request
 from rocm_env.matrix.companions import companion_packages
-from rocm_env.matrix.rattler_build import Launcher
 from rocm_env.matrix.steps import build_variables, read_report, run_tests, step_error, write_job
-from rocm_env.matrix.support import selector_packages, support_packages
+from rocm_env.settings.build import read_build_settings
 from rocm_env.targets import detect_gpus
 
 _gpus = functools.cache(detect_gpus)

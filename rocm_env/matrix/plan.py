@@ -9,17 +9,17 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from rocm_env.conda.pins import Pin, pins_for
+from rocm_env.conda.resolver import Environment, Resolver, is_support
+from rocm_env.conda.solving import UnsolvableError
+from rocm_env.conda.variants import Variant, target_variant
 from rocm_env.core.cache import cache_root
 from rocm_env.core.checked_folder import checked_folder
 from rocm_env.core.digests import tree_digest, value_digest
 from rocm_env.core.errors import InputError, suggestion
 from rocm_env.core.library import recipe_folders, variant_files
-from rocm_env.matrix.cells import Cell, Environment, Provision, Request
-from rocm_env.matrix.environments import Resolver, is_support
-from rocm_env.matrix.pins import Pin, pins_for
+from rocm_env.matrix.cells import Cell, Provision, Request
 from rocm_env.matrix.provision import provisions
-from rocm_env.matrix.solving import UnsolvableError
-from rocm_env.matrix.variants import Variant, target_variant
 from rocm_env.scaffold.recipe import write_recipe
 from rocm_env.targets import Target
 

@@ -9,13 +9,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from rocm_env.conda import variants
+from rocm_env.conda.resolver import Resolver, is_support
 from rocm_env.core.errors import InputError
 from rocm_env.core.library import recipe_folders
 from rocm_env.core.process import capture
-from rocm_env.core.settings import load_settings
-from rocm_env.frameworks.build_settings import BuildSettings, read_build_settings
-from rocm_env.matrix import variants
-from rocm_env.matrix.environments import Resolver, is_support
+from rocm_env.settings.build import BuildSettings, read_build_settings
+from rocm_env.settings.tool import load_settings
 from rocm_env.sources.origins import open_origin
 
 

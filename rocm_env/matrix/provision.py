@@ -6,15 +6,15 @@ import logging
 from collections.abc import Callable
 from pathlib import Path
 
+from rocm_env.conda import variants
+from rocm_env.conda.resolver import Resolver
+from rocm_env.conda.sdk_sources import INSTALLERS, conda_forge_sdk, no_source_serves, therock_sdk
+from rocm_env.conda.support import fetch_support
+from rocm_env.conda.variants import Variant
 from rocm_env.core.digests import value_digest
 from rocm_env.core.errors import InputError, SdkError
 from rocm_env.core.system import WINDOWS
-from rocm_env.matrix import variants
 from rocm_env.matrix.cells import Provision, Request
-from rocm_env.matrix.environments import Resolver
-from rocm_env.matrix.sdk_sources import INSTALLERS, conda_forge_sdk, no_source_serves, therock_sdk
-from rocm_env.matrix.support import fetch_support
-from rocm_env.matrix.variants import Variant
 from rocm_env.sdk import Sdk
 from rocm_env.sdk.choice import own_rocm_torch, own_sdk, require_fit
 from rocm_env.sdk.description import WHEEL_REMEDY

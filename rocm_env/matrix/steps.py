@@ -10,10 +10,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from rocm_env.conda.rattler_build import Launcher, last_words
 from rocm_env.core import errors
 from rocm_env.core.job import Job
 from rocm_env.core.system import WINDOWS
-from rocm_env.matrix.rattler_build import Launcher, last_words
 
 Report = dict[str, Any]
 

@@ -15,18 +15,19 @@ from pathlib import Path
 from packaging.requirements import Requirement
 from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
 
-from rocm_env.channel.local import Channel, write_build_record
+from rocm_env.channel.local import Channel
+from rocm_env.conda.build_record import write_build_record
+from rocm_env.conda.rattler_build import Launcher, last_words
+from rocm_env.conda.recipes import Recipe, spec_name
+from rocm_env.conda.solving import Solver
 from rocm_env.core.cache import cache_root
 from rocm_env.core.digests import file_sha256, value_digest
 from rocm_env.core.errors import BuildError, InputError
 from rocm_env.core.library import recipe_folders
 from rocm_env.core.process import capture
-from rocm_env.core.settings import Settings
-from rocm_env.matrix.rattler_build import Launcher, last_words
-from rocm_env.matrix.recipes import Recipe, spec_name
-from rocm_env.matrix.solving import Solver
 from rocm_env.scaffold.dependencies import applicable
 from rocm_env.sdk.torch import major_minor, torch_versions
+from rocm_env.settings.tool import Settings
 from rocm_env.sources.registries import conda_forge
 
 RECIPE = "rocm-torch-wheel"

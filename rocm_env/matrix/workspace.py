@@ -6,24 +6,24 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from rocm_env.channel.index import SUBDIRS, entry_of, write_index
+from rocm_env.conda.index import SUBDIRS, entry_of, write_index
+from rocm_env.conda.pins import Pin
+from rocm_env.conda.rattler_build import Launcher
+from rocm_env.conda.recipes import spec_name
+from rocm_env.conda.resolver import Resolver
+from rocm_env.conda.support import support_packages
+from rocm_env.conda.variants import Variant
 from rocm_env.core.errors import InputError
 from rocm_env.core.files import copy_file, write_file
 from rocm_env.core.library import recipe_folders
-from rocm_env.core.settings import Settings
 from rocm_env.matrix.companions import tool_packages
-from rocm_env.matrix.environments import Resolver
-from rocm_env.matrix.pins import Pin
-from rocm_env.matrix.rattler_build import Launcher
-from rocm_env.matrix.recipes import spec_name
-from rocm_env.matrix.support import support_packages
-from rocm_env.matrix.variants import Variant
 from rocm_env.scaffold.dependencies import CondaNames
 from rocm_env.scaffold.metadata import read_metadata
 from rocm_env.scaffold.recipe import package_name
 from rocm_env.scaffold.requirements import find_requirements
 from rocm_env.scaffold.survey import survey
 from rocm_env.scaffold.workspace import CHANNEL, FOLDER, workspace_files
+from rocm_env.settings.tool import Settings
 from rocm_env.sources.registries import conda_forge
 from rocm_env.targets import Target
 

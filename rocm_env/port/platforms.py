@@ -39,16 +39,6 @@ class Pose:
 # An A100: the newest GPU whose features, tensor cores aside, HIP has too.
 DEFAULT_POSE = Pose(800, 12040)
 NO_POSE = Pose(0, 0)
-POSED_ARCHS = (0, 600, 700, 800, 900)  # each but 0 has a macro in prelude.h
-
-
-@dataclass(frozen=True)
-class PortOptions:
-    """What a recipe knows, and the sources do not tell."""
-
-    warp: str = "auto"  # or "logical", or "hardware"
-    cuda_arch: int | None = None
-    leave_alone: tuple[str, ...] = ()
 
 
 def hip_macros(pose: Pose, never_defined: frozenset[str] = frozenset(), *, knows_rocm: bool) -> Macros:

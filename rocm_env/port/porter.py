@@ -14,7 +14,6 @@ from rocm_env.port.build_scripts import build_script_findings
 from rocm_env.port.findings import Finding
 from rocm_env.port.lexer import encode
 from rocm_env.port.names import header_table, name_table
-from rocm_env.port.platforms import PortOptions
 from rocm_env.port.project import Project
 from rocm_env.port.rules import (
     drift,
@@ -31,6 +30,7 @@ from rocm_env.port.rules import (
 )
 from rocm_env.port.source import GPU_SUFFIXES
 from rocm_env.port.vendored import hip_aware_libraries, library_folder
+from rocm_env.settings.port import PortOptions
 
 _COMPILED = (*GPU_SUFFIXES, ".cpp", ".cc", ".cxx")
 _SELDOM_BUILT = frozenset(

@@ -13,10 +13,7 @@ from urllib.parse import quote
 from rocm_env.core.files import write_file
 from rocm_env.core.library import recipe_folders
 from rocm_env.core.paths import relative_or_absolute
-from rocm_env.core.recipe_settings import FILE_NAME, FORMAT
-from rocm_env.core.settings import load_settings
 from rocm_env.core.text import read_user_text
-from rocm_env.frameworks.build_settings import BuildSettings, read_build_settings
 from rocm_env.port.findings import Finding
 from rocm_env.scaffold import licences
 from rocm_env.scaffold.dependencies import CondaNames
@@ -24,6 +21,9 @@ from rocm_env.scaffold.metadata import read_metadata
 from rocm_env.scaffold.recipe_text import RecipeFields, recipe_text, scalar
 from rocm_env.scaffold.requirements import find_requirements
 from rocm_env.scaffold.survey import survey
+from rocm_env.settings.build import BuildSettings, read_build_settings
+from rocm_env.settings.recipe_file import FILE_NAME, FORMAT
+from rocm_env.settings.tool import load_settings
 from rocm_env.sources.origins import Origin, open_origin
 from rocm_env.sources.registries import conda_forge
 

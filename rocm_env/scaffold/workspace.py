@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable, Mapping, Sequence
 
-from rocm_env.core.settings import FORMAT
+from rocm_env.settings.tool import FORMAT
 from rocm_env.targets import Target
 
 FOLDER = "rocm-env"

@@ -21,7 +21,7 @@ from rocm_env.core.cache import cache_root
 from rocm_env.core.digests import file_sha256, value_digest
 from rocm_env.core.errors import InputError
 from rocm_env.core.files import staged_file
-from rocm_env.core.settings import Settings
+from rocm_env.settings.tool import Settings
 from rocm_env.sources.registries import debian_mirrors, pip_settings
 
 TIMEOUT_SECONDS = 30

@@ -13,8 +13,8 @@ import yaml
 
 from rocm_env.core.errors import InputError
 from rocm_env.core.process import capture
-from rocm_env.core.settings import Settings
 from rocm_env.core.text import read_toml, read_user_text
+from rocm_env.settings.tool import Settings
 from rocm_env.sources.credentials import without_credentials
 
 # pip has no public way to ask for its settings with their defaults filled in.

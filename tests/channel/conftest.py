@@ -6,13 +6,15 @@ import pytest
 from channels import REPOSITORY, make_package, rocm_env
 
 from rocm_env.channel.labels import add_with_labels
-from rocm_env.channel.local import Channel, write_build_record
+from rocm_env.channel.local import Channel
+from rocm_env.conda import variants
+from rocm_env.conda.build_record import write_build_record
+from rocm_env.conda.rattler_build import Launcher
+from rocm_env.conda.recipes import Recipe
+from rocm_env.conda.support import selector_packages, small_packages
 from rocm_env.core.library import recipe_folders
 from rocm_env.gputest.record import add_result
-from rocm_env.matrix import companions, variants
-from rocm_env.matrix.rattler_build import Launcher
-from rocm_env.matrix.recipes import Recipe
-from rocm_env.matrix.support import selector_packages, small_packages
+from rocm_env.matrix import companions
 from rocm_env.targets import parse_targets
 
 PAIR = {"pytorch": "2.13", "rocm": "7.2"}

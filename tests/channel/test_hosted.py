@@ -12,7 +12,7 @@ from channels import Files, rocm_env, serving
 from rocm_env.audit.archives import members
 from rocm_env.channel.contents import listed_packages
 from rocm_env.channel.local import Channel
-from rocm_env.channel.metadata import read_info
+from rocm_env.conda.metadata import read_info
 
 READ_AT = {"prefix": "mine", "quetz": "get/mine", "artifactory": "mine", "anaconda": "conda/mine"}
 

@@ -5,7 +5,7 @@ import pytest
 from channels import run
 from machines import add_gpus
 
-from rocm_env.driver.import_check import BuiltFor, add_import_check, import_roots
+from rocm_env.steps.import_check import BuiltFor, add_import_check, import_roots
 
 MI300, NAVI31, NAVI32, IGPU = (90402, 1216), (110000, 192), (110001, 120), (100306, 4)
 

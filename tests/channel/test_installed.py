@@ -14,7 +14,7 @@ from machines import add_gpus
 from rocm_env.audit.archives import members
 from rocm_env.channel.wheel import write_wheel
 from rocm_env.core.cache import cache_root
-from rocm_env.gputest.simulator.environment import simulator_environment
+from rocm_env.simulator.environment import simulator_environment
 
 DOUBLE = "import doubler; print(doubler.double(range(64))[63])"
 SAXPY = "import saxpy, torch; x = torch.arange(4.0, device='cuda'); print(saxpy.saxpy(2.0, x, x).tolist())"
@@ -23,7 +23,7 @@ slow = pytest.mark.slow
 
 def simulated(toolbox, prefix, code):
     """With the simulator's toolchain from another environment, which spares installing it here."""
-    main = "import sys; from rocm_env.driver.simulate import main; sys.exit(main())"
+    main = "import sys; from rocm_env.steps.simulate import main; sys.exit(main())"
     command = [toolbox / "bin/python", "-c", main, "--prefix", prefix, "python", "-c", code]
     return run(*command, cwd=REPOSITORY).stdout.strip()
 

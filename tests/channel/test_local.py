@@ -6,10 +6,11 @@ import os
 
 import pytest
 
-from rocm_env.channel.index import read_index
-from rocm_env.channel.local import Channel, write_build_record
+from rocm_env.channel.local import Channel
+from rocm_env.conda.build_record import write_build_record
+from rocm_env.conda.index import read_index
+from rocm_env.conda.rattler_build import Launcher
 from rocm_env.core.digests import file_sha256
-from rocm_env.matrix.rattler_build import Launcher
 
 
 @pytest.fixture(scope="module")

@@ -10,12 +10,13 @@ import pytest
 from channels import Client, make_package, programs, rocm_env
 
 from rocm_env.channel.contents import listed_packages
-from rocm_env.channel.index import read_index
-from rocm_env.channel.local import Channel, write_build_record
+from rocm_env.channel.local import Channel
 from rocm_env.channel.publish.publisher import parse_destination, publish
+from rocm_env.conda.build_record import write_build_record
+from rocm_env.conda.index import read_index
+from rocm_env.conda.rattler_build import executable
 from rocm_env.core.digests import file_sha256
 from rocm_env.gputest.record import add_result, read_results, record_path
-from rocm_env.matrix.rattler_build import executable
 
 
 @pytest.fixture

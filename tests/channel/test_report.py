@@ -7,8 +7,8 @@ from channels import rocm_env, run
 from rocm_env.audit.archives import members
 from rocm_env.audit.bundles import read_bundles
 from rocm_env.audit.elf import Elf
-from rocm_env.channel.local import read_build_record, write_build_record
 from rocm_env.channel.report.kernels import read_kernels
+from rocm_env.conda.build_record import read_build_record, write_build_record
 from rocm_env.gputest.record import add_result, record_path
 
 HOSTILE = "</td><script>alert(1)</script><img src=x> & {{ 1 }}"

@@ -2,7 +2,7 @@ import pytest
 
 from rocm_env.core.errors import InputError
 from rocm_env.core.process import without_secrets
-from rocm_env.core.settings import load_settings
+from rocm_env.settings.tool import load_settings
 
 
 def test_a_file_from_windows_and_a_variable_over_it(tmp_path, monkeypatch):

@@ -21,7 +21,7 @@ def workspace(tmp_path_factory, toolbox):
 def test_everything_is_pinned_and_no_address_is_named(workspace):
     manifest = read_toml(workspace / "pixi.toml")
     assert list(manifest["environments"]) == ["default", "gfx942", "gfx110x-all"]
-    assert {"pytorch", "clang-22", *manifest["dependencies"]} <= manifest["constraints"].keys()
+    assert {"pytorch", "clang-23", *manifest["dependencies"]} <= manifest["constraints"].keys()
     pinned = {pin["sha256"] for pin in manifest["constraints"].values()}
     assert {file_sha256(path) for path in workspace.glob("rocm-env/channel/*/*.conda")} < pinned
     for path in (workspace / "pixi.toml", *workspace.glob("rocm-env/**/*.json")):

@@ -86,7 +86,7 @@ def test_code_that_cannot_work_is_refused_at_its_line(environ, sources):
 
 
 def test_cmake_with_the_hip_language(tmp_path, toolbox):
-    from rocm_env.matrix.toolbox import toolbox as environment_with
+    from rocm_env.conda.toolbox import toolbox as environment_with
 
     cmake = environment_with(["cmake"]) / "bin/cmake"
     script = f"'{cmake}' -G Ninja -S '{PROJECTS}/cmake-hip' -B . >&2 && ninja >&2 && ./squares"

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import pytest
 
+from rocm_env.compiler.native import NativeBuilder
 from rocm_env.core.cache import cache_root
 from rocm_env.core.errors import GpuTestError
 from rocm_env.core.job import Job
-from rocm_env.driver.test_step import run_test_step
-from rocm_env.gputest.native import NativeBuilder
 from rocm_env.gputest.programs import build_program
-from rocm_env.gputest.simulator.environment import simulator_environment
+from rocm_env.simulator.environment import simulator_environment
+from rocm_env.steps.test_step import run_test_step
 
 BOTH_WAVE_SIZES = ("gfx942", "gfx1100")
 PLANTED = Path(__file__).parent / "projects/planted"

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from rocm_env.frameworks.torch_layout import find_torch
 from rocm_env.port import port_tree
+from rocm_env.project.torch_layout import find_torch
 
 FOLDER = Path(__file__).parent / "conformance"
 USUAL, OTHERS = ("gfx942", "gfx1100"), ("gfx90a", "gfx950", "gfx1030", "gfx1201")

@@ -19,7 +19,7 @@ VERSIONS = {"gfx942": 90402, "gfx1100": 110000, "gfx1103": 110003}
 LAUNCHER = """\
 import json, os, sys
 from pathlib import Path
-from rocm_env.gputest.simulator.device import SimulatedDevice
+from rocm_env.simulator.device import SimulatedDevice
 words, settings = sys.argv[2:], json.loads(Path(sys.argv[1]).read_text())
 options, command = words[: words.index("--")], words[words.index("--") + 1 :]
 assert os.path.isdir(os.environ["ROCJITSU_RUNTIME_DIR"])

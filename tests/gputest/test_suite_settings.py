@@ -2,9 +2,9 @@
 
 import pytest
 
+from rocm_env.binary.kernels import function_name
 from rocm_env.core.errors import InputError
-from rocm_env.gputest.device_code import function_name
-from rocm_env.gputest.settings import matching_kernel, matching_test, read_suite_settings
+from rocm_env.settings.suite import matching_kernel, matching_test, read_suite_settings
 
 
 @pytest.mark.parametrize(

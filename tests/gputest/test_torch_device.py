@@ -4,13 +4,13 @@ from pathlib import Path
 
 import pytest
 
+from rocm_env.conda.toolbox import STANDARD, toolbox
 from rocm_env.core.cache import cache_root
 from rocm_env.gputest.device import Device
 from rocm_env.gputest.journal import Journal
-from rocm_env.gputest.simulator.environment import simulator_environment
 from rocm_env.gputest.suite import run_suite
-from rocm_env.matrix.toolbox import STANDARD, toolbox
 from rocm_env.sdk import find_sdk
+from rocm_env.simulator.environment import simulator_environment
 
 SUITE = Path(__file__).parent / "projects/torch_device"
 

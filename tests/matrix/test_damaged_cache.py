@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 
 from rocm_env.compiler.link_archives import SERIAL_OPENMP, archive_flags
+from rocm_env.compiler.native import NativeBuilder
 from rocm_env.core.digests import tree_digest
 from rocm_env.develop.mirror import mirror_for
-from rocm_env.gputest.native import NativeBuilder
 from rocm_env.matrix.plan import recipe_folder
 
 

@@ -10,10 +10,10 @@ from channels import Files, make_package, serving
 from commands import PROJECTS, replace_in, rocm_env
 
 from rocm_env.audit.archives import members
-from rocm_env.channel.index import SUBDIRS, entry_of, read_index, write_index
+from rocm_env.conda.index import SUBDIRS, entry_of, read_index, write_index
+from rocm_env.conda.rattler_build import executable
 from rocm_env.core.cache import cache_root
 from rocm_env.core.digests import file_sha256
-from rocm_env.matrix.rattler_build import executable
 
 UNTESTED = ("--gfx", "gfx942", "--runner", "none")
 SECRET = "t0ps3cret"

@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 from channels import Files, serving
 
-from rocm_env.channel.index import link_channel, read_index, write_index
-from rocm_env.matrix.rattler_build import Launcher
+from rocm_env.conda.index import link_channel, read_index, write_index
+from rocm_env.conda.rattler_build import Launcher
 
 
 def build(folder, script, channel, host=()):

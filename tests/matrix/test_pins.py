@@ -7,13 +7,13 @@ import sys
 
 import pytest
 
-from rocm_env.channel.index import SUBDIRS, read_index, write_index
+from rocm_env.conda.index import SUBDIRS, read_index, write_index
+from rocm_env.conda.pins import pins_for, read_pins
+from rocm_env.conda.resolver import Resolver
+from rocm_env.conda.solving import UnsolvableError
+from rocm_env.conda.variants import python_variant, torch_variant
 from rocm_env.core.library import BUNDLED, recipe_folders, variant_files
-from rocm_env.core.settings import Settings, load_settings
-from rocm_env.matrix.environments import Resolver
-from rocm_env.matrix.pins import pins_for, read_pins
-from rocm_env.matrix.solving import UnsolvableError
-from rocm_env.matrix.variants import python_variant, torch_variant
+from rocm_env.settings.tool import Settings, load_settings
 
 
 def solve(settings, name="torch2.13-rocm7.2-py3.12", **options):

@@ -1,8 +1,8 @@
 import pytest
 
+from rocm_env.conda.variants import python_variant, read_variant, target_keys, target_variant, torch_variant
 from rocm_env.core.errors import InputError
 from rocm_env.core.library import variant_files
-from rocm_env.matrix.variants import python_variant, read_variant, target_keys, target_variant, torch_variant
 from rocm_env.targets import FAMILIES, parse_targets
 
 TARGETS = "gfx908 gfx90a gfx942 gfx950 gfx1030 gfx1100 gfx1101 gfx1150 gfx1151 gfx1200 gfx1201"

@@ -3,8 +3,8 @@ from dataclasses import dataclass
 
 import pytest
 
-from rocm_env.port.platforms import PortOptions
 from rocm_env.port.porter import plan_port
+from rocm_env.settings.port import PortOptions
 
 
 @dataclass

@@ -12,10 +12,10 @@ import pytest
 from rocm_env.audit import audit_file
 from rocm_env.compiler.setup import Headers, open_session
 from rocm_env.core.cache import cache_root
-from rocm_env.driver.project_build import ProjectBuild
-from rocm_env.frameworks.build_settings import BuildSettings
-from rocm_env.frameworks.torch_layout import torch_layout
 from rocm_env.port.porter import plan_port
+from rocm_env.project.project_build import ProjectBuild
+from rocm_env.project.torch_layout import torch_layout
+from rocm_env.settings.build import BuildSettings
 
 TESTS = Path(__file__).resolve().parent.parent
 CASES = sorted(path.parent for path in TESTS.glob("cases/*/setup.py"))

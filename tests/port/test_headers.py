@@ -9,9 +9,9 @@ import pytest
 from rocm_env.compiler.setup import Headers, open_session
 from rocm_env.compiler.toolchain import host_flags
 from rocm_env.core.cache import cache_root
-from rocm_env.gputest.simulator.environment import simulator_environment
 from rocm_env.port import INCLUDE_DIR, PRELUDE, port_tree
 from rocm_env.port.names import header_table, own_names
+from rocm_env.simulator.environment import simulator_environment
 
 PROGRAMS = Path(__file__).with_name("programs")
 ARCHS = ("gfx942", "gfx1100")

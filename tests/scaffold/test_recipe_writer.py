@@ -5,11 +5,11 @@ from pathlib import Path
 import pytest
 
 from rocm_env.cli.main import main
+from rocm_env.conda.recipes import Recipe
 from rocm_env.core.digests import tree_digest
 from rocm_env.core.text import read_toml
-from rocm_env.frameworks.build_settings import read_build_settings
-from rocm_env.matrix.recipes import Recipe
 from rocm_env.scaffold.recipe import write_recipe
+from rocm_env.settings.build import read_build_settings
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 VARIANT = {

@@ -12,8 +12,8 @@ from installations import make_conda_channel, make_index, make_rocm_torch, with_
 from sdk_layouts import lay_out, lay_out_devel, make_venv, real_parts
 
 from rocm_env.audit import audit_file
-from rocm_env.core.settings import Settings
-from rocm_env.matrix.sdk_sources import conda_forge_sdk
+from rocm_env.conda.sdk_sources import conda_forge_sdk
+from rocm_env.settings.tool import Settings
 
 # The first needs no torch, and the second only a few of its headers.
 DOUBLER, TORCH_EXTENSION = PROJECTS / "doubler", PROJECTS / "saxpy"

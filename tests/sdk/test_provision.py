@@ -7,17 +7,17 @@ import pytest
 from installations import make_conda_channel, make_index
 from sdk_layouts import empty_parts, lay_out, lay_out_core, lay_out_devel, make_venv, write
 
-from rocm_env.channel.index import link_channel
+from rocm_env.conda import variants
+from rocm_env.conda.index import link_channel
+from rocm_env.conda.pins import pins_for
+from rocm_env.conda.rattler_build import Launcher
+from rocm_env.conda.resolver import Resolver
+from rocm_env.conda.support import support_packages
 from rocm_env.core.digests import file_sha256
 from rocm_env.core.errors import InputError, SdkError
-from rocm_env.core.settings import Settings, load_settings
-from rocm_env.matrix import variants
 from rocm_env.matrix.cells import Request
-from rocm_env.matrix.environments import Resolver
-from rocm_env.matrix.pins import pins_for
 from rocm_env.matrix.provision import provisions
-from rocm_env.matrix.rattler_build import Launcher
-from rocm_env.matrix.support import support_packages
+from rocm_env.settings.tool import Settings, load_settings
 from rocm_env.targets import parse_targets
 
 PYTHON = "{}.{}".format(*sys.version_info)

@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from rocm_env.core.errors import InputError
-from rocm_env.core.settings import Settings
+from rocm_env.settings.tool import Settings
 from rocm_env.sources.downloads import fetch_debian, fetch_pypi
 from rocm_env.sources.registries import debian_mirrors
 

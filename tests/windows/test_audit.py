@@ -12,8 +12,8 @@ from sdk_layouts import lay_out_windows_wheels, make_venv, write
 from windows_binaries import C10_HIP, KERNELS
 
 from rocm_env.audit import audit_file
-from rocm_env.core.kernel_registration import kernels_of_dll
-from rocm_env.core.pe import Pe
+from rocm_env.binary.kernel_registration import kernels_of_dll
+from rocm_env.binary.pe import Pe
 
 USES_TORCH = """namespace c10::cuda { __declspec(dllimport) int current_device(); }
 __declspec(dllexport) int device() { return c10::cuda::current_device(); }"""

@@ -8,8 +8,8 @@ import pytest
 import yaml
 from channels import REPOSITORY, programs, rocm_env, run
 
-from rocm_env.matrix import variants
-from rocm_env.matrix.rattler_build import executable
+from rocm_env.conda import variants
+from rocm_env.conda.rattler_build import executable
 from rocm_env.targets import parse_targets
 
 RECIPES = {

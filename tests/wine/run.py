@@ -17,13 +17,13 @@ from bridge import serve
 from packaging.requirements import Requirement
 from rattler import Client, Gateway, GenericVirtualPackage, PackageName, Platform, Version, install, solve
 
+from rocm_env.conda.rattler_build import executable
+from rocm_env.conda.toolbox import toolbox
 from rocm_env.core.digests import value_digest
 from rocm_env.core.files import staged_directory
 from rocm_env.core.process import capture
-from rocm_env.core.settings import load_settings
 from rocm_env.core.text import read_toml
-from rocm_env.matrix.rattler_build import executable
-from rocm_env.matrix.toolbox import toolbox
+from rocm_env.settings.tool import load_settings
 from rocm_env.sources.registries import conda_forge
 
 REPOSITORY = Path(__file__).resolve().parents[2]

@@ -11,13 +11,13 @@ import pytest
 from channels import REPOSITORY, make_package
 from wine.bridge import call
 
-from rocm_env.channel.index import link_channel, read_index
 from rocm_env.channel.local import Channel
 from rocm_env.channel.wheel import write_wheel
 from rocm_env.cli.main import main
 from rocm_env.compiler.windows.launchers import write_executable
-from rocm_env.matrix.installing import install_environment
-from rocm_env.matrix.rattler_build import Launcher
+from rocm_env.conda.index import link_channel, read_index
+from rocm_env.conda.installing import install_environment
+from rocm_env.conda.rattler_build import Launcher
 
 KEYS = {
     "member": "gfx1201", "member_isa": "12.0.1", "rocm_env_inputs": "0", "stub_name": "ops",

@@ -55,7 +55,7 @@ class Cell:
             "GFX": "gfx1201", "PKG_NAME": "include-root",
             "PATH": f"{self.venv / 'Scripts'};{os.environ['PATH']}",
         }  # fmt: skip
-        code = "import sys; from rocm_env.driver.main import main; sys.exit(main())"
+        code = "import sys; from rocm_env.steps.main import main; sys.exit(main())"
         done = subprocess.run(
             [self.prefix / "Scripts/python.exe", "-c", code, *arguments], cwd=self.folder,
             env={**os.environ, **variables}, capture_output=True, text=True, errors="replace",

@@ -10,10 +10,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from rocm_env.channel.contents import Listed
-from rocm_env.channel.index import SUBDIRS, entry_of, read_index, write_index
 from rocm_env.channel.labels import label_path
 from rocm_env.channel.publish.destination import Destination
 from rocm_env.channel.publish.records import records_to_write
+from rocm_env.conda.index import SUBDIRS, entry_of, read_index, write_index
 from rocm_env.core.digests import file_sha256
 from rocm_env.core.errors import InputError
 from rocm_env.core.files import copy_file, locked, write_file

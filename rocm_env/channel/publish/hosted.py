@@ -13,10 +13,10 @@ from rattler import Client, Gateway, Platform
 from rattler.exceptions import FetchRepoDataError, GatewayError
 
 from rocm_env.channel.contents import Listed
-from rocm_env.channel.index import SUBDIRS
 from rocm_env.channel.labels import label_path
 from rocm_env.channel.publish.destination import Destination
 from rocm_env.channel.publish.records import records_to_write
+from rocm_env.conda.index import SUBDIRS
 from rocm_env.core.digests import value_digest
 from rocm_env.core.errors import InputError
 from rocm_env.core.files import write_file

@@ -13,10 +13,10 @@ from urllib.request import url2pathname
 
 from rocm_env.channel.contents import Listed, listed_packages
 from rocm_env.channel.labels import LABELS, MAIN, label_path
-from rocm_env.channel.local import read_build_record
 from rocm_env.channel.publish.destination import Destination
 from rocm_env.channel.publish.folder import Folder
 from rocm_env.channel.publish.hosted import KINDS, Hosted
+from rocm_env.conda.build_record import read_build_record
 from rocm_env.core.errors import AuditError, InputError
 from rocm_env.core.files import locked
 from rocm_env.gputest.gate import require_tested

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from rocm_env.channel.local import BUILD_RECORD_SUFFIX
+from rocm_env.conda.build_record import BUILD_RECORD_SUFFIX
 from rocm_env.gputest.junit import junit_xml
 from rocm_env.gputest.record import JUNIT_SUFFIX, RECORD_SUFFIX, read_results, record_path
 

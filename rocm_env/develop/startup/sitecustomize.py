@@ -24,4 +24,4 @@ _hidden = importlib.machinery.PathFinder.find_spec("sitecustomize")
 if _hidden and _hidden.loader:
     _hidden.loader.exec_module(importlib.util.module_from_spec(_hidden))
 
-_load("_rocm_env_hooks", "../hooks").install(lambda: _load("_rocm_env_shim", "../../frameworks/shim"))
+_load("_rocm_env_hooks", "../hooks").install(lambda: _load("_rocm_env_shim", "../../project/shim"))

@@ -10,9 +10,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from rocm_env.core.errors import GpuTestError
+from rocm_env.core.python_path import prepend
 from rocm_env.gputest.device import Device
 from rocm_env.gputest.programs import build_program
-from rocm_env.gputest.python_path import prepend
 from rocm_env.gputest.runners.interface import AbsentError, Runner, Subject
 from rocm_env.gputest.runners.real_runtime import hip_library, installed_rocm, real_environment
 from rocm_env.gputest.suite import describe_end, run_watched

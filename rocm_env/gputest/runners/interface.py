@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar
 
+from rocm_env.compiler.native import NativeBuilder
 from rocm_env.core.errors import GpuTestError
 from rocm_env.gputest.device import Device
-from rocm_env.gputest.native import NativeBuilder
 
 
 class AbsentError(GpuTestError):

@@ -6,12 +6,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from rocm_env.core.errors import GpuTestError, SdkError
-from rocm_env.frameworks.torch_layout import find_torch
-from rocm_env.gputest.python_path import prepend
+from rocm_env.core.python_path import prepend
 from rocm_env.gputest.runners.interface import Subject
-from rocm_env.gputest.simulator.environment import add_cuda_device
+from rocm_env.project.torch_layout import find_torch
 from rocm_env.sdk import Sdk, find_sdk
 from rocm_env.sdk.torch import loads_gpu_libraries
+from rocm_env.simulator.environment import add_cuda_device
 
 
 def installed_rocm(subject: Subject) -> Sdk | None:

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from rocm_env.frameworks.torch_layout import find_torch
 from rocm_env.gputest.device import Device
 from rocm_env.gputest.runners.interface import Runner, Subject
-from rocm_env.gputest.simulator.environment import simulator_environment
+from rocm_env.project.torch_layout import find_torch
 from rocm_env.sdk.torch import loads_gpu_libraries
+from rocm_env.simulator.environment import simulator_environment
 
 
 class Simulator(Runner):

@@ -1,0 +1,1 @@
+"""ELF, PE and offload bundles. Standard library only."""

@@ -1,0 +1,1 @@
+"""Solving, installing, pins, rattler-build and rocm-env's own support packages."""

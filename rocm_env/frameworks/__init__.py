@@ -1,1 +1,0 @@
-"""What torch needs in order to build an extension for ROCm."""

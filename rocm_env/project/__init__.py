@@ -1,0 +1,1 @@
+"""Sets up and runs a project's own build, for ROCm."""

@@ -1,0 +1,96 @@
+"""Lays Debian's ROCm packages out as /opt/rocm is, around conda-forge's clang.
+
+Usage: python -m rocm_env.sdk.bootstrap.sdk DEBS PREFIX ROCM_VERSION CLANG_MAJOR
+"""
+
+from __future__ import annotations
+
+import io
+import os
+import re
+import shutil
+import sys
+import tarfile
+import tempfile
+from pathlib import Path
+
+from rocm_env.core.errors import SdkError
+from rocm_env.sdk.bootstrap.stubs import write_stub_of
+
+MULTIARCH = "lib/x86_64-linux-gnu"
+AR_MAGIC = b"!<arch>\n"
+AR_HEADER_SIZE = 60
+# Lines of the CMake files that ask for the run time's own dependencies, or link clang's compiler-rt.
+_ABSENT_FROM_THE_SDK = re.compile(
+    r"(?m)^ *(find_dependency\((amd_comgr|hsa-runtime64)\b|set_property\(TARGET hip::.*CLANGRT_BUILTINS).*\n"
+)
+
+
+def unpack_deb(deb: Path, folder: Path) -> None:
+    data = deb.read_bytes()
+    offset = len(AR_MAGIC) if data.startswith(AR_MAGIC) else len(data)
+    while offset < len(data):
+        header, start = data[offset : offset + AR_HEADER_SIZE], offset + AR_HEADER_SIZE
+        size = int(header[48:58])
+        if header.startswith(b"data.tar"):
+            with tarfile.open(fileobj=io.BytesIO(data[start : start + size])) as archive:
+                archive.extractall(folder, filter="data")
+            return
+        offset = start + size + size % 2
+    raise SdkError(f"{deb.name} is not a Debian package.")
+
+
+def _copy_cmake_files(usr: Path, root: Path) -> None:
+    """The files move up one folder, out of Debian's multiarch layout, and must name the stubs."""
+    shutil.copytree(usr / MULTIARCH / "cmake", root / "lib/cmake")
+    for path in (root / "lib/cmake").rglob("*.cmake"):
+        text = path.read_text().replace(MULTIARCH, "lib").replace("/../../../../", "/../../../")
+        one_level_up = 'get_filename_component(_IMPORT_PREFIX "${_IMPORT_PREFIX}" PATH)\n'
+        text = text.replace(one_level_up * 4, one_level_up * 3)
+        text = _ABSENT_FROM_THE_SDK.sub("", text)
+        path.write_text(re.sub(r"(/lib/lib[\w-]+\.so\.\d+)[.\d]+", r"\1", text))
+    shutil.copytree(usr / "share/cmake", root / "lib/cmake", dirs_exist_ok=True)
+
+
+def _link_tools(prefix: Path, root: Path, clang_major: str) -> None:
+    tools = dict.fromkeys(("clang", "clang++", "amdclang", "amdclang++"), f"clang-{clang_major}")
+    tools |= {name: name for name in ("lld", "ld.lld", "clang-offload-bundler")}
+    tools |= {path.name: path.name for path in (prefix / "bin").glob("llvm-*") if not path.name[-1].isdigit()}
+    folder = root / "lib/llvm/bin"
+    folder.mkdir(parents=True)
+    for name, program in tools.items():
+        if not (prefix / "bin" / program).exists():
+            raise SdkError(f"{program} is missing from the host environment.")
+        (folder / name).symlink_to(os.path.relpath(prefix / "bin" / program, folder))
+    (root / "llvm").symlink_to("lib/llvm")
+    (root / "bin").mkdir()
+    shutil.copyfile(Path(__file__).with_name("hipcc.sh"), root / "bin/hipcc")
+    (root / "bin/hipcc").chmod(0o755)
+
+
+def make_sdk(debs: Path, prefix: Path, rocm_version: str, clang_major: str) -> None:
+    root = prefix / "lib/rocm-env-sdk"
+    with tempfile.TemporaryDirectory() as scratch:
+        for deb in sorted(debs.glob("*.deb")):
+            unpack_deb(deb, Path(scratch))
+        usr = Path(scratch, "usr")
+        # Debian links include/hsa/hsa to its own folder, which sends tools that walk trees round in circles.
+        (usr / "include/hsa/hsa").unlink(missing_ok=True)
+        shutil.copytree(usr / "include", root / "include")
+        shutil.copytree(usr / "share/hip", root / "share/hip")
+        (device_libraries,) = usr.glob("lib/llvm-*/lib/clang/*/amdgcn")
+        shutil.copytree(device_libraries, root / "amdgcn")
+        _copy_cmake_files(usr, root)
+        for library in sorted((usr / MULTIARCH).glob("*.so.*")):
+            if not library.is_symlink():
+                write_stub_of(library, root / "lib")
+        (debs / "licenses").mkdir()
+        for notice in (usr / "share/doc").glob("*/copyright"):
+            shutil.copyfile(notice, debs / "licenses" / notice.parent.name)
+    (root / ".info").mkdir()
+    (root / ".info/version").write_text(f"{rocm_version}\n")
+    _link_tools(prefix, root, clang_major)
+
+
+if __name__ == "__main__":
+    make_sdk(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3], sys.argv[4])

@@ -1,0 +1,1 @@
+"""Every table that users write."""

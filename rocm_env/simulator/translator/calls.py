@@ -1,0 +1,63 @@
+"""Calls of what has no body in the module: intrinsics and inline assembly."""
+
+from __future__ import annotations
+
+import re
+
+from rocm_env.simulator.translator.intrinsics import INTRINSICS
+from rocm_env.simulator.translator.scope import Scope, Value
+from rocm_env.simulator.translator.syntax import Tokens, UnsupportedError, string_bytes
+from rocm_env.simulator.translator.types import Type
+from rocm_env.simulator.translator.wave_intrinsics import WAVE_INTRINSICS
+
+# Hints for the optimiser and the hardware's scheduler.
+_WITHOUT_EFFECT = re.compile(
+    r"@llvm\.(lifetime|dbg|assume|donothing|sideeffect|prefetch|invariant\.|experimental\.noalias|fake\.use"
+    r"|amdgcn\.(wave\.barrier|sched\.|iglp|s\.(waitcnt|wait\.|nop|setprio|barrier\.signal|dcache|prefetch)"
+    r"|buffer\.w?b?inv))"
+)
+_IDENTITIES = frozenset(("canonicalize", "expect", "launder.invariant.group", "strip.invariant.group"))
+_OVERLOAD_SUFFIXES = re.compile(r"(\.(v\d+)?(i|f|bf|p)\d+)+$")
+_MATRIX = re.compile(r"amdgcn\.(mfma|smfmac|wmma|swmmac)")
+_ONLY_WAITS = re.compile(r"\s*((s_wait\w*|s_nop)[^\n]*\s*|;[^\n]*\s*)*")
+_TRANSLATIONS = INTRINSICS | WAVE_INTRINSICS
+
+
+def parse_arguments(scope: Scope, tokens: Tokens) -> list[Value]:
+    tokens.expect("(")
+    arguments = []
+    while not tokens.accept(")"):
+        arguments.append(scope.parse_operand(tokens))
+    return arguments
+
+
+def call_intrinsic(scope: Scope, callee: str, result: Type, tokens: Tokens) -> Value:
+    if _WITHOUT_EFFECT.match(callee):
+        return Value(result, [scope.program.constant(0, leaf.bits) for _, leaf in result.leaves])
+    if not callee.startswith("@llvm."):
+        raise UnsupportedError(f"the function {callee[1:]}, which the device code does not define")
+    full_name = callee.removeprefix("@llvm.")
+    name = _OVERLOAD_SUFFIXES.sub("", full_name)
+    if name == "amdgcn.mul":  # its 24 looks like a suffix
+        name = full_name[: len("amdgcn.mul.i24")]
+    if name in _IDENTITIES:
+        return parse_arguments(scope, tokens)[0]
+    if name not in _TRANSLATIONS:
+        kind = "matrix instructions" if _MATRIX.match(name) else "the intrinsic"
+        raise UnsupportedError(f"{kind} (llvm.{name})")
+    return Value(result, _TRANSLATIONS[name](scope, result, parse_arguments(scope, tokens)))
+
+
+def call_assembly(scope: Scope, result: Type, tokens: Tokens) -> Value:
+    """Assembly that holds no instruction but waits is a barrier for the optimiser, and passes values on."""
+    while not tokens.peek().startswith('"'):
+        tokens.take()
+    text, _, constraints = string_bytes(tokens.take()).decode(errors="replace"), tokens.take(), tokens.take()
+    inputs = [each for each in constraints.strip('"').split(",") if each and each[0] not in "=~"]
+    if _ONLY_WAITS.fullmatch(text):
+        arguments = parse_arguments(scope, tokens)
+        tied = sorted((int(each), index) for index, each in enumerate(inputs) if each.isdigit())
+        registers = [register for _, index in tied for register in arguments[index].registers]
+        if len(registers) == len(result.leaves):
+            return Value(result, registers)
+    raise UnsupportedError(f"inline assembly ({' '.join(text.split())[:60]})")

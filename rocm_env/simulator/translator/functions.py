@@ -1,0 +1,247 @@
+"""Translates a function's control flow. Every call is inlined."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from rocm_env.simulator.translator import arithmetic, integers, memory
+from rocm_env.simulator.translator.block_order import Loop, order_blocks
+from rocm_env.simulator.translator.calls import call_assembly, call_intrinsic, parse_arguments
+from rocm_env.simulator.translator.module import Function
+from rocm_env.simulator.translator.program import Block
+from rocm_env.simulator.translator.scope import KernelState, Scope, Value
+from rocm_env.simulator.translator.syntax import Tokens, UnsupportedError
+from rocm_env.simulator.translator.types import PRIVATE, Type, pointer
+
+_INSTRUCTIONS = arithmetic.INSTRUCTIONS | memory.INSTRUCTIONS
+_LOCAL = re.compile(r'%(?:"[^"]*"|[-\w.$]+)')
+_INCOMING = re.compile(r'\[ (%(?:"[^"]*"|[-\w.$]+)), (%(?:"[^"]*"|[-\w.$]+)) \]')
+_REFUSED_FUNCTIONS = {"@__ockl_dm_alloc": "malloc in device code"}
+_MAX_RECURSION = 12
+_MAX_INSTRUCTIONS = 100_000  # beyond which recursive calls are inlined no further
+
+
+def _is_phi(line: str) -> bool:
+    return " = phi " in line
+
+
+def _innermost_loops(loop: Loop) -> Iterator[tuple[str, Loop]]:
+    for item in loop.body:
+        yield from _innermost_loops(item) if isinstance(item, Loop) else [(item, loop)]
+
+
+@cache
+def _analyse(function: Function) -> tuple[Loop, frozenset[str]]:
+    """The order of the blocks, and the values that are used after the loop that computes them."""
+    outermost = order_blocks(function.successors, next(iter(function.blocks)))
+    loops = dict(_innermost_loops(outermost))
+    home = {
+        line.split(" = ", 1)[0].strip(): loop
+        for label, loop in loops.items()
+        if loop is not outermost
+        for line in function.blocks[label]
+        if line.startswith("  %")
+    }
+    escaping: set[str] = set()
+    for label in loops if home else ():
+        for line in function.blocks[label]:
+            uses = (
+                _INCOMING.findall(line) if _is_phi(line) else [(name, label) for name in _LOCAL.findall(line)]
+            )
+            escaping.update(name for name, place in uses if name in home and place not in home[name].members)
+    return outermost, frozenset(escaping)
+
+
+class Inlined:
+    """One copy of a function. Its lanes leave for `after` with `result` set; a kernel has neither."""
+
+    def __init__(
+        self, kernel: KernelState, function: Function, callers: tuple[str, ...] = (),
+        after: Block | None = None, result: Value = memory.NOTHING,
+    ) -> None:  # fmt: skip
+        self._scope = Scope(kernel)
+        self._program = kernel.program
+        self._function = function
+        self._stack = (*callers, function.name)
+        self._after, self._result = after, result
+        self._blocks = {label: Block() for label in function.blocks}
+        self._loop_ends: dict[str, Block] = {}  # by header, for the loops that are being translated
+        self._phis: dict[str, list[tuple[Value, dict[str, Tokens]]]] = {}
+        self._outermost, self._escaping = _analyse(function)
+        self.entry = self._blocks[self._outermost.header]
+
+    def translate(self, arguments: list[Value]) -> None:
+        for parameter, argument in zip(self._function.parameters, arguments, strict=True):
+            self._scope.values[parameter.name] = argument.registers
+        self._translate_body(self._outermost)
+
+    def _fresh(self, type_: Type) -> Value:
+        return Value(type_, [self._program.register() for _ in type_.leaves])
+
+    def _assign(self, pairs: list[tuple[Value, Value]]) -> None:
+        """Copy the active lanes of each source to its destination, as if all at once."""
+        moves = [
+            (to, source, leaf.bits)
+            for destination, value in pairs
+            for to, source, (_, leaf) in zip(
+                destination.registers, value.registers, value.type.leaves, strict=True
+            )
+            if to != source
+        ]
+        overwritten, program = {to for to, _, _ in moves}, self._program
+        saved = {s: program.move(program.register(), s, bits) for _, s, bits in moves if s in overwritten}
+        for to, source, bits in moves:
+            program.move(to, saved.get(source, source), bits)
+
+    def _translate_body(self, loop: Loop) -> None:
+        for item in loop.body:
+            if isinstance(item, Loop):
+                end = self._loop_ends[item.header] = Block()
+                self._translate_body(item)
+                del self._loop_ends[item.header]
+                self._program.begin(end)
+                self._program.branch("repeat", self._blocks[item.header])
+            else:
+                self._translate_block(item)
+
+    def _translate_block(self, label: str) -> None:
+        self._program.begin(self._blocks[label])
+        *lines, last = self._function.blocks[label]
+        for line in lines:
+            if _is_phi(line):
+                continue
+            tokens = Tokens(line)
+            name = (tokens.take(), tokens.take())[0] if line.startswith("  %") else ""
+            try:
+                value = self._translate_instruction(tokens)
+            except UnsupportedError as error:  # it counts only if a lane gets here
+                self._program.stop("unsupported", str(error))
+                self._scope.values[name] = error
+                continue
+            if name in self._escaping:  # lanes that have left the loop keep their last value
+                lasting = self._fresh(value.type)
+                self._assign([(lasting, value)])
+                value = lasting
+            self._scope.values[name] = value.registers
+        try:
+            self._translate_exit(label, Tokens(last))
+        except UnsupportedError as error:
+            self._program.stop("unsupported", str(error))
+
+    def _translate_instruction(self, tokens: Tokens) -> Value:
+        operation = tokens.take()
+        if operation in ("call", "tail", "musttail", "notail"):
+            return self._translate_call(tokens)
+        if operation not in _INSTRUCTIONS:
+            raise UnsupportedError(f"the instruction {operation}")
+        return _INSTRUCTIONS[operation](self._scope, operation, tokens)
+
+    def _translate_call(self, tokens: Tokens) -> Value:
+        scope, program = self._scope, self._program
+        type_ = scope.parse_type(tokens)
+        if tokens.peek() == "(":
+            tokens.skip()
+        callee = tokens.peek()
+        if callee == "asm":
+            return call_assembly(scope, type_, tokens)
+        if callee in _REFUSED_FUNCTIONS:
+            raise UnsupportedError(_REFUSED_FUNCTIONS[callee])
+        if callee[0] == "@" and not scope.module.defines(callee):
+            return call_intrinsic(scope, tokens.take(), type_, tokens)
+        address, arguments = scope.parse_value(tokens, pointer(0)).register, parse_arguments(scope, tokens)
+        result, after = self._fresh(type_), Block()
+        copies = [
+            self._copy_of(name, arguments, after, result) for name in self._callees(callee, arguments, type_)
+        ]
+        for name, copy, _ in copies:
+            if callee[0] != "@":
+                chosen = integers.with_constant(program, "eq", address, scope.kernel.address_of(name), 64)
+                program.act("edge_if", chosen)
+            program.branch("jump", copy.entry)
+        program.stop("fault", "calls through a pointer to no function")
+        for _, copy, passed in copies:
+            copy.translate(passed)
+        program.begin(after)
+        return result
+
+    def _callees(self, callee: str, arguments: list[Value], result: Type) -> list[str]:
+        module = self._scope.module
+        signature = (result, [argument.type for argument in arguments])
+        names = (
+            [callee]
+            if callee[0] == "@"
+            else [n for n in module.pointed_to if module.signature(n) == signature]
+        )
+        depth = max(map(self._stack.count, names), default=0)
+        if depth >= _MAX_RECURSION or (depth and self._program.size > _MAX_INSTRUCTIONS):
+            raise UnsupportedError(f"recursion more than {depth} calls deep")
+        return names
+
+    def _copy_of(
+        self, name: str, arguments: list[Value], after: Block, result: Value
+    ) -> tuple[str, Inlined, list[Value]]:
+        function, program, passed = self._scope.module.function(name), self._program, list(arguments)
+        for index, parameter in enumerate(function.parameters):
+            if parameter.passing == "byval" and parameter.content:
+                size = parameter.content.size
+                passed[index] = Value(pointer(PRIVATE), [self._scope.kernel.reserve_private(size, 16)])
+                ends = (memory.flat_address(program, each[index]) for each in (passed, arguments))
+                program.act("copy_bytes", *ends, program.constant(size, 64))
+        return name, Inlined(self._scope.kernel, function, self._stack, after, result), passed
+
+    def _phis_of(self, label: str) -> list[tuple[Value, dict[str, Tokens]]]:
+        """For each phi its registers, and by predecessor the tokens of its value."""
+        if label not in self._phis:
+            self._phis[label] = []
+            for line in filter(_is_phi, self._function.blocks[label]):
+                tokens = Tokens(line)
+                name = tokens.take()
+                phi, incoming = self._fresh(self._scope.parse_type(tokens)), {}
+                while tokens.peek() == "[":
+                    *value, _, source = tokens.take_group()
+                    incoming[source] = Tokens(" ".join(value))
+                    tokens.accept(",")
+                self._scope.values[name] = phi.registers
+                self._phis[label].append((phi, incoming))
+        return self._phis[label]
+
+    def _take_edge(self, source: str, target: str) -> None:
+        pairs = []
+        try:
+            for phi, incoming in self._phis_of(target):
+                incoming[source].position = 0
+                pairs.append((phi, self._scope.parse_value(incoming[source], phi.type)))
+            self._assign(pairs)
+        except UnsupportedError as error:
+            self._program.stop("unsupported", str(error))
+        self._program.branch("jump", self._loop_ends.get(target) or self._blocks[target])
+
+    def _translate_exit(self, label: str, tokens: Tokens) -> None:
+        scope, program, operation = self._scope, self._program, tokens.take()
+        targets = self._function.successors[label]
+        for target in targets:
+            self._phis_of(target)
+        if operation == "ret":
+            if self._result.registers:
+                self._assign([(self._result, scope.parse_operand(tokens))])
+            program.branch("jump" if self._after else "end", self._after)
+        elif operation == "unreachable":
+            program.stop("fault", "reached code that the compiler took to be unreachable")
+        elif operation == "br":
+            if len(targets) == 2:
+                program.act("edge_if", scope.parse_operand(tokens).register)
+            for target in targets:
+                self._take_edge(label, target)
+        elif operation == "switch":
+            value = scope.parse_operand(tokens)
+            for target in targets[1:]:
+                tokens.position = tokens.items.index("label", tokens.position) + 2
+                tokens.accept("[")
+                case = scope.parse_operand(tokens).register
+                program.act("edge_if", integers.compare(program, "eq", value.register, case, value.type.bits))
+                self._take_edge(label, target)
+            self._take_edge(label, targets[0])
+        else:
+            raise UnsupportedError(f"the instruction {operation}")

@@ -1,0 +1,122 @@
+"""Real builds of tiny projects through the shim and the front. None includes torch's headers."""
+
+import os
+import zipfile
+
+import pytest
+
+from rocm_env.compiler.setup import Headers, open_session
+from rocm_env.core.cache import cache_root
+from rocm_env.core.errors import BuildError, InputError, RefusedError
+from rocm_env.port.porter import plan_port
+from rocm_env.project.project_build import ProjectBuild
+from rocm_env.project.torch_layout import torch_layout
+from rocm_env.settings.build import BuildSettings, read_build_settings
+
+KERNEL = "#include <cuda_runtime.h>\n__global__ void k(int* x) { *x = warpSize; }\ncudaError_t status;\n"
+PTX = '\n__global__ void k() { asm("bar.sync 0;"); }\n'
+IMPORTS = """
+import glob, os, pathlib, torch
+from setuptools import setup
+from torch.utils.cpp_extension import CUDA_HOME, BuildExtension, CUDAExtension
+def build(*files):
+    modules = [CUDAExtension(pathlib.Path(file).stem, [file]) for file in files]
+    setup(name="p", version="1", packages=[], ext_modules=modules, cmdclass={"build_ext": BuildExtension})
+"""
+
+
+@pytest.fixture
+def build(tmp_path, toolbox, default_sdk, monkeypatch):
+    """Returns the names of the wheel's modules."""
+    root, python = tmp_path / "project", toolbox / "bin/python"
+    monkeypatch.setenv("PATH", f"{toolbox / 'bin'}{os.pathsep}{os.environ['PATH']}")
+
+    def run(script, files, **options):
+        for name, content in {"setup.py": IMPORTS + script, **files}.items():
+            (root / name).parent.mkdir(parents=True, exist_ok=True)
+            (root / name).write_text(content, encoding="latin-1")
+        layout, port = torch_layout(toolbox, python), plan_port(root, None)
+        port.write()
+        session = open_session(
+            tmp_path / "front", source_root=root, sdk=default_sdk, prefix=toolbox, cache=cache_root(),
+            archs=["gfx942"], headers=Headers(), library_dirs=layout.library_dirs,
+        )  # fmt: skip
+        project = ProjectBuild(port, BuildSettings(**options), session, default_sdk, layout, python, [])
+        with zipfile.ZipFile(project.run(tmp_path / "wheel", {})) as wheel:
+            return sorted(name.partition(".")[0] for name in wheel.namelist() if name.endswith(".so"))
+
+    return run
+
+
+def test_a_script_that_knows_rocm_takes_that_branch_and_may_call_hipify(build, tmp_path):
+    script = """
+from torch.utils.hipify import hipify_python
+assert torch.version.hip and not torch.version.cuda and CUDA_HOME is None
+hipify_python.hipify(project_directory=os.getcwd(), output_directory=os.getcwd(), is_pytorch_extension=True)
+pathlib.Path("made.cu").write_text("cudaError_t made;")
+build(*glob.glob("hip/*.hip"), "made.cu")
+"""
+    kernel = f'// café\n#include "../hip_own.h"\n{KERNEL}void f() {{ k<<<1, own>> >(0); }}'
+    files = {"cuda/a.cu": kernel, "cuda_own.h": "cudaError_t e;", "hip_own.h": "int own;", "unbuilt.cu": PTX}
+    assert build(script, files) == ["a", "made"]
+    assert (tmp_path / "project/hip_own.h").read_text() == "int own;"
+
+
+def test_a_script_that_gives_up_on_rocm_is_shown_cuda_and_a_module_can_be_left_out(build):
+    script = 'build(*([] if torch.version.hip else ["a.cu", "fast.cu"]))'
+    assert build(script, {"a.cu": KERNEL, "fast.cu": PTX}, exclude_modules=("fa*",)) == ["a"]
+
+
+def test_a_source_that_cannot_work_is_refused_before_any_compiles(build, tmp_path):
+    with pytest.raises(RefusedError, match=r"fast\.cuh:2: Inline PTX"):
+        build('build("a.cu", "b.cu")', {"a.cu": KERNEL, "b.cu": '#include "fast.cuh"', "fast.cuh": PTX})
+    assert not list(tmp_path.rglob("*.o"))
+
+
+def test_a_swallowed_error_and_a_prebuilt_wheel_do_not_pass_for_a_build(build):
+    script = """
+import urllib.error, urllib.request
+try:
+    urllib.request.urlretrieve(pathlib.Path("prebuilt.whl").resolve().as_uri())
+except urllib.error.HTTPError:
+    try:
+        build("a.cu")
+    except BaseException:
+        build()
+"""
+    with pytest.raises(BuildError, match=r"a\.cu:2: error: .*nonsense"):
+        build(script, {"a.cu": "\nnonsense x;", "prebuilt.whl": ""})
+
+
+def test_a_failed_probe_is_not_taken_for_the_cause(build):
+    script = """
+import subprocess
+pathlib.Path("probe.c").write_text("nonsense")
+subprocess.run([os.environ["CC"], "-c", "probe.c"], capture_output=True)
+raise SystemExit("libfoo is missing")
+"""
+    with pytest.raises(BuildError, match="libfoo is missing"):
+        build(script, {"a.cu": KERNEL}, sees="both")
+
+
+def test_a_build_that_needs_a_variable_is_told_of_it(build):
+    script = (
+        'assert torch.has_cuda\nbuild(*["a.cu"] * bool(os.environ.get("MY_CUDA_OPS") or os.getenv("FAST")))'
+    )
+    with pytest.raises(BuildError, match=r"(?s)built no GPU code.*setup\.py reads MY_CUDA_OPS\.$"):
+        build(script, {"a.cu": KERNEL}, sees="both")
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("exclude_module = []", "Did you mean exclude_modules"),
+        ('exclude_modules = "a"', "list of strings"),
+        ('sees = "hip"', "auto, rocm, both, cuda"),
+        ("cuda_arch = false", "0, 600"),
+    ],
+)
+def test_wrong_settings_are_explained(tmp_path, line, message):
+    (tmp_path / "rocm-env.toml").write_text(f"format = 1\n[build]\n{line}\n")
+    with pytest.raises(InputError, match=message):
+        read_build_settings(tmp_path)
