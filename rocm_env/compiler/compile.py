@@ -12,9 +12,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rocm_env.compiler.caching import run_cached
+from rocm_env.compiler.codegen import split_device_result
 from rocm_env.compiler.depfiles import read_dependencies
 from rocm_env.compiler.fatbin import bundle_symbol, join
-from rocm_env.compiler.passes import split_device_result
 from rocm_env.compiler.session import Session
 from rocm_env.compiler.units import Pass
 from rocm_env.core.files import staged_file, write_file

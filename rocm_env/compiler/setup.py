@@ -28,11 +28,8 @@ from rocm_env.sdk import Sdk
 
 ROLES = ("nvcc", "hipcc", "c++", "cc", "rocm-env-pass")
 WINDOWS_ROLES = ("nvcc", "hipcc", "cl", "link")
-# These decide what a cached pass holds. The rest only decides its command line, which is in its key.
-_PASS_CODE = (
-    "passes.py", "precompiled.py", "leading_includes.py", "header_survey.py", "header_chain.py",
-    "pybind11_inline.py", "depfiles.py",
-)  # fmt: skip
+# The code that decides what a cached pass holds, from the package's root.
+_PASS_CODE = ("compiler", "port/conditions.py")
 _LAUNCH = "import sys; sys.path.insert(0, sys.argv.pop(1)); from rocm_env.compiler.main import main; main()"
 
 
@@ -135,7 +132,7 @@ def open_session(
     stored[str(sdk.include_dir.resolve())] = str(builtin_folders[-1])
     link_folders = [*library_dirs, *sdk.library_dirs]
     ccache = shutil.which("ccache", path=f"{prefix / 'bin'}{os.pathsep}{os.environ.get('PATH', '')}")
-    here = Path(__file__).parent
+    here = Path(__file__).parents[1]
     session = Session(
         folder=str(folder.resolve()),
         source_root=str(source_root.resolve()),
