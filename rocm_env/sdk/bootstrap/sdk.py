@@ -24,6 +24,7 @@ AR_HEADER_SIZE = 60
 _ABSENT_FROM_THE_SDK = re.compile(
     r"(?m)^ *(find_dependency\((amd_comgr|hsa-runtime64)\b|set_property\(TARGET hip::.*CLANGRT_BUILTINS).*\n"
 )
+_LEFT_TO_CLANG = re.compile(r"(?m)^#if(ndef | !)__CLANG_HIP_RUNTIME_WRAPPER_INCLUDED__$")
 
 
 def unpack_deb(deb: Path, folder: Path) -> None:
@@ -52,6 +53,12 @@ def _copy_cmake_files(usr: Path, root: Path) -> None:
     shutil.copytree(usr / "share/cmake", root / "lib/cmake", dirs_exist_ok=True)
 
 
+def _declare_device_library(root: Path) -> None:
+    """HIP's headers count on clang's to declare the math functions, and clang 23's no longer declare all."""
+    for header in (root / "include/hip/amd_detail").glob("*math_fwd.h"):
+        header.write_text(_LEFT_TO_CLANG.sub("#if 1", header.read_text()))
+
+
 def _link_tools(prefix: Path, root: Path, clang_major: str) -> None:
     tools = dict.fromkeys(("clang", "clang++", "amdclang", "amdclang++"), f"clang-{clang_major}")
     tools |= {name: name for name in ("lld", "ld.lld", "clang-offload-bundler")}
@@ -77,6 +84,7 @@ def make_sdk(debs: Path, prefix: Path, rocm_version: str, clang_major: str) -> N
         # Debian links include/hsa/hsa to its own folder, which sends tools that walk trees round in circles.
         (usr / "include/hsa/hsa").unlink(missing_ok=True)
         shutil.copytree(usr / "include", root / "include")
+        _declare_device_library(root)
         shutil.copytree(usr / "share/hip", root / "share/hip")
         (device_libraries,) = usr.glob("lib/llvm-*/lib/clang/*/amdgcn")
         shutil.copytree(device_libraries, root / "amdgcn")
