@@ -10,12 +10,6 @@ package:
   version: "7.2.4"
 
 source:
-  - path: ../../rocm_env/core/errors.py
-    target_directory: rocm_env/core
-    use_gitignore: false
-  - path: ../../rocm_env/core/process.py
-    target_directory: rocm_env/core
-    use_gitignore: false
   - path: ../../rocm_env/sdk/bootstrap
     target_directory: rocm_env/sdk/bootstrap
     use_gitignore: false
@@ -54,6 +48,12 @@ source:
     sha256: 400afb0f869891dd527e5b16f59fc6aeb68182a3aa3da603f4f78f0e7c9d8c70
   - url: ${{ debian }}/pool/main/r/rocm-llvm/rocm-device-libs-22_7.2.4+dfsg-1~exp1_amd64.deb
     sha256: 24b439be7c151ff67bc1f4f4f42a7c4047b3e6fd7905b9e6df89c0fa5dea8031
+  - url: ${{ debian }}/pool/main/h/hipfft/libhipfft-dev_7.2.4-1~exp1_amd64.deb
+    sha256: 6b9eb053c1cf6d66a4e582b7911c7d9085e0caa9219ad98bb2931c798f465059
+  - url: ${{ debian }}/pool/main/r/rccl/librccl-dev_7.2.4-1~exp3_amd64.deb
+    sha256: c224353521f931fc9e9eb0800e401d5dde27d428a144f86d3766e52b9f40fdd5
+  - url: ${{ debian }}/pool/main/r/roctracer/libroctx-dev_7.2.4-1~exp1_amd64.deb
+    sha256: 0a3505f2b619393596c921942b93b9232a01b715e9e8e46dc95f1f01651ba9da
 
 build:
   number: 0

@@ -3,13 +3,10 @@ package:
   version: ${{ pytorch }}
 
 source:
-  - path: ../../rocm_env/core/errors.py
-    target_directory: rocm_env/core
+  - path: ../../rocm_env/sdk/bootstrap/stubs.py
+    target_directory: rocm_env/sdk/bootstrap
     use_gitignore: false
-  - path: ../../rocm_env/core/process.py
-    target_directory: rocm_env/core
-    use_gitignore: false
-  - path: ../../rocm_env/sdk/bootstrap
+  - path: ../../rocm_env/sdk/bootstrap/torch.py
     target_directory: rocm_env/sdk/bootstrap
     use_gitignore: false
 

@@ -14,8 +14,7 @@ import tarfile
 import tempfile
 from pathlib import Path
 
-from rocm_env.core.errors import SdkError
-from rocm_env.sdk.bootstrap.stubs import write_stub_of
+from rocm_env.sdk.bootstrap.stubs import write_declared_stub, write_stub_of
 
 MULTIARCH = "lib/x86_64-linux-gnu"
 AR_MAGIC = b"!<arch>\n"
@@ -25,6 +24,21 @@ _ABSENT_FROM_THE_SDK = re.compile(
     r"(?m)^ *(find_dependency\((amd_comgr|hsa-runtime64)\b|set_property\(TARGET hip::.*CLANGRT_BUILTINS).*\n"
 )
 _LEFT_TO_CLANG = re.compile(r"(?m)^#if(ndef | !)__CLANG_HIP_RUNTIME_WRAPPER_INCLUDED__$")
+# Libraries with a plain C interface and no symbol versions. Their stubs are made from their headers, so the
+# libraries themselves, up to hundreds of megabytes each, are never downloaded. By soname: headers, names.
+DECLARED_LIBRARIES = {
+    "libhipblaslt.so.1": ("hipblaslt/hipblaslt.h", r"hipblasLt\w+"),
+    "libhipfft.so.0": ("hipfft/hipfft*.h", r"hipfft[A-Z]\w+"),
+    "libhipfftw.so.0": ("hipfft/hipfftw.h", r"fftwf?_\w+"),
+    "libhiprand.so.1": ("hiprand/hiprand.h", r"hiprand[A-Z]\w+"),
+    "libhiprtc.so.7": ("hip/hiprtc.h", r"hiprtc[A-Z]\w+"),
+    "libhipsolver.so.1": ("hipsolver/**/*.h", r"hipsolver[A-Z]\w+"),
+    "libhipsolver_fortran.so.1": ("hipsolver/hipsolver.h", r"\w+Fortran"),  # CMake's files ask for it
+    "librccl.so.1": ("rccl/rccl.h", r"p?nccl[A-Z]\w+"),
+    "librocblas.so.5": ("rocblas/**/*.h", r"rocblas_\w+"),
+    "librocrand.so.1": ("rocrand/rocrand.h", r"rocrand_\w+"),
+    "libroctx64.so.4": ("roctracer/roctx.h", r"roctx\w+"),
+}
 
 
 def unpack_deb(deb: Path, folder: Path) -> None:
@@ -38,7 +52,7 @@ def unpack_deb(deb: Path, folder: Path) -> None:
                 archive.extractall(folder, filter="data")
             return
         offset = start + size + size % 2
-    raise SdkError(f"{deb.name} is not a Debian package.")
+    raise ValueError(f"{deb.name} is not a Debian package.")
 
 
 def _copy_cmake_files(usr: Path, root: Path) -> None:
@@ -67,12 +81,23 @@ def _link_tools(prefix: Path, root: Path, clang_major: str) -> None:
     folder.mkdir(parents=True)
     for name, program in tools.items():
         if not (prefix / "bin" / program).exists():
-            raise SdkError(f"{program} is missing from the host environment.")
+            raise FileNotFoundError(f"{program} is missing from the host environment.")
         (folder / name).symlink_to(os.path.relpath(prefix / "bin" / program, folder))
     (root / "llvm").symlink_to("lib/llvm")
     (root / "bin").mkdir()
     shutil.copyfile(Path(__file__).with_name("hipcc.sh"), root / "bin/hipcc")
     (root / "bin/hipcc").chmod(0o755)
+
+
+def _write_stubs(libraries: Path, root: Path) -> None:
+    for library in sorted(libraries.glob("*.so.*")):
+        if not library.is_symlink():
+            write_stub_of(library, root / "lib")
+    for soname, (headers, names) in DECLARED_LIBRARIES.items():
+        link = libraries / f"{soname.partition('.so')[0]}.so"
+        if link.is_symlink() and link.readlink().name != soname:
+            raise ValueError(f"{link.name} now stands for {link.readlink()}, not {soname}.")
+        write_declared_stub(soname, sorted((root / "include").glob(headers)), names, root / "lib")
 
 
 def make_sdk(debs: Path, prefix: Path, rocm_version: str, clang_major: str) -> None:
@@ -89,9 +114,7 @@ def make_sdk(debs: Path, prefix: Path, rocm_version: str, clang_major: str) -> N
         (device_libraries,) = usr.glob("lib/llvm-*/lib/clang/*/amdgcn")
         shutil.copytree(device_libraries, root / "amdgcn")
         _copy_cmake_files(usr, root)
-        for library in sorted((usr / MULTIARCH).glob("*.so.*")):
-            if not library.is_symlink():
-                write_stub_of(library, root / "lib")
+        _write_stubs(usr / MULTIARCH, root)
         (debs / "licenses").mkdir()
         for notice in (usr / "share/doc").glob("*/copyright"):
             shutil.copyfile(notice, debs / "licenses" / notice.parent.name)

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import re
+import subprocess
 import tempfile
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from rocm_env.core.errors import SdkError
-from rocm_env.core.process import capture
+_NOT_CODE = re.compile(r"(?s)/\*.*?\*/|//[^\n]*|#[ \t]*define(?:\\\n|[^\n])*")
+
+
+def _run(*command: str | Path, stdin: str = "") -> str:
+    return subprocess.run(command, input=stdin, stdout=subprocess.PIPE, text=True, check=True).stdout
 
 
 def write_stub(path: Path, soname: str, functions: Mapping[str, Sequence[str]]) -> None:
@@ -22,23 +26,32 @@ def write_stub(path: Path, soname: str, functions: Mapping[str, Sequence[str]]) 
     )
     with tempfile.TemporaryDirectory() as scratch:
         stub, script = Path(scratch, "stub.o"), Path(scratch, "versions.map")
-        capture(["llvm-mc", "-triple=x86_64-linux-gnu", "-filetype=obj", "-o", stub], stdin=assembly)
+        _run("llvm-mc", "-triple=x86_64-linux-gnu", "-filetype=obj", "-o", stub, stdin=assembly)
         script.write_text(versions)
         versioned = [f"--version-script={script}"] if versions else []
-        capture(["ld.lld", "-shared", "-z", "noexecstack", "-soname", soname, *versioned, stub, "-o", path])
+        _run("ld.lld", "-shared", "-z", "noexecstack", "-soname", soname, *versioned, stub, "-o", path)
+
+
+def _write_linkable(folder: Path, soname: str, functions: Mapping[str, Sequence[str]]) -> None:
+    """The stub under its soname, with the link that `-l` needs."""
+    write_stub(folder / soname, soname, functions)
+    (folder / f"{soname.partition('.so')[0]}.so").symlink_to(soname)
 
 
 def write_stub_of(library: Path, folder: Path) -> None:
-    """Write a stub of `library` under its soname, with the link that `-l` needs."""
-    found = re.search(r"\(SONAME\).*\[(.+)\]", capture(["llvm-readelf", "-d", library], error=SdkError))
-    if not found:
-        raise SdkError(f"{library.name} has no soname.")
-    soname = found[1]
+    """A stub with the functions that a real library exports."""
+    (soname,) = re.findall(r"\(SONAME\).*\[(.+)\]", _run("llvm-readelf", "-d", library))
     functions: dict[str, list[str]] = defaultdict(list)
-    for line in capture(["llvm-nm", "-D", "--defined-only", library], error=SdkError).splitlines():
+    for line in _run("llvm-nm", "-D", "--defined-only", library).splitlines():
         _, kind, symbol = line.split()
         name, _, version = symbol.partition("@@")
         if kind == "T" and "@" not in name:
             functions[version].append(name)
-    write_stub(folder / soname, soname, functions)
-    (folder / f"{soname.partition('.so')[0]}.so").symlink_to(soname)
+    _write_linkable(folder, soname, functions)
+
+
+def write_declared_stub(soname: str, headers: Iterable[Path], names: str, folder: Path) -> None:
+    """A stub with the C functions that `headers` declare, whose names match the pattern `names`."""
+    code = "\n".join(_NOT_CODE.sub("", header.read_text(encoding="utf-8")) for header in headers)
+    declared = sorted(set(re.findall(rf"\b({names})\s*\((?!\s*\*)", code)))
+    _write_linkable(folder, soname, {"": declared})

@@ -15,7 +15,6 @@ import sysconfig
 import tempfile
 from pathlib import Path
 
-from rocm_env.core.errors import SdkError
 from rocm_env.sdk.bootstrap.stubs import write_stub
 
 # Where each folder of headers lies in torch's source tree, which decides how its hipify names the result.
@@ -50,7 +49,7 @@ ADDED = {
 def _torch_folder() -> Path:
     spec = importlib.util.find_spec("torch")
     if spec is None or spec.origin is None:
-        raise SdkError(f"{sys.executable} has no torch.")
+        raise ModuleNotFoundError(f"{sys.executable} has no torch.")
     return Path(spec.origin).parent
 
 
