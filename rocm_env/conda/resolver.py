@@ -13,6 +13,7 @@ from rocm_env.conda.variants import Variant
 from rocm_env.core.digests import value_digest
 from rocm_env.core.errors import InputError
 from rocm_env.core.library import bundled, recipe_folders
+from rocm_env.core.own_code import building_code
 from rocm_env.settings.tool import Settings
 from rocm_env.sources.registries import conda_forge
 
@@ -48,6 +49,13 @@ class Support:
     channel: Path  # the solved packages that it is built from
     inputs: str
 
+    @property
+    def effect(self) -> str:
+        """What an extension's package depends on. The driver holds all of rocm-env, and a build runs part."""
+        if self.recipe.name != "rocm-env-driver":
+            return self.inputs
+        return building_code((self.recipe.folder / self.recipe.rendered["source"][0]["path"]).resolve())
+
 
 @dataclass(frozen=True, eq=False)
 class Environment:
@@ -67,12 +75,17 @@ def is_support(name: str) -> bool:
 
 class Resolver:
     def __init__(
-        self, settings: Settings, *, tested: bool, pins: Callable[[Variant], Sequence[Pin]] = pins_for
+        self,
+        settings: Settings,
+        *,
+        tested: bool,
+        pins: Callable[[Variant], Sequence[Pin]] = pins_for,
+        recipes: Mapping[str, Path] | None = None,
     ) -> None:
         self._solver = Solver(conda_forge(settings))
         self._sections = ("build", "host", "run", "test") if tested else ("build", "host")
         self._pins = pins
-        self._folders = recipe_folders()
+        self._folders = recipe_folders() if recipes is None else recipes
         self._recipes: dict[str, Recipe] = {}
         self._supports: dict[str, Support] = {}
 
@@ -132,7 +145,7 @@ class Resolver:
         inputs = value_digest(
             recipe.digest,
             sorted(self._solve(for_build, variant).packages),
-            [support.inputs for support in supports],
+            [support.effect for support in supports],
             [other.inputs for other in prerequisites if other.recipe.name in map(spec_name, for_build)],
         )
         return Environment(recipe, variant, solution, supports, prerequisites, inputs)
