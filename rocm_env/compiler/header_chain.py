@@ -7,7 +7,6 @@ import zlib
 from collections.abc import Sequence
 from pathlib import Path
 
-from rocm_env.compiler.pybind11_inline import inlining_flags
 from rocm_env.compiler.session import Session
 from rocm_env.compiler.slots import run_in_slot
 from rocm_env.core.digests import value_digest
@@ -54,10 +53,8 @@ def _precompile(session: Session, flags: list[str], text: str, result: Path) -> 
             raise BuildError(done.stderr)
 
 
-def built_chain(
-    session: Session, folder: Path, headers: Sequence[str], flags: list[str], pybind11_search: Sequence[str]
-) -> Path:
-    """The file to include. `pybind11_search` is empty where pybind11 is to be read as it is."""
+def built_chain(session: Session, folder: Path, headers: Sequence[str], flags: list[str]) -> Path:
+    """The file to include."""
     chain, record = [folder / "leading.pch", folder / "virtuals.pch"], folder / "checksum"
 
     def checksums() -> bytes:
@@ -66,8 +63,7 @@ def built_chain(
     with locked(Path(session.cache, "locks", folder.name)):
         os.utime(folder)
         if not all(path.exists() for path in (*chain, record)) or record.read_bytes() != checksums():
-            inlining = inlining_flags(pybind11_search, folder)
-            _precompile(session, [*flags, *inlining], include_lines(headers), chain[0])
+            _precompile(session, flags, include_lines(headers), chain[0])
             _precompile(session, [*flags, *include_flags(chain[0])], _INSTANTIATE_VIRTUALS, chain[1])
             write_file(record, checksums())
     return chain[-1]

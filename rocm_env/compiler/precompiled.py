@@ -6,7 +6,6 @@ used only where every macro that it mentions has the value it was built with.
 
 from __future__ import annotations
 
-import itertools
 import logging
 import os
 import re
@@ -18,7 +17,6 @@ from rocm_env.compiler.depfiles import dependency_flags, read_dependencies
 from rocm_env.compiler.header_chain import built_chain, include_flags, include_lines
 from rocm_env.compiler.header_survey import Survey, survey_of
 from rocm_env.compiler.leading_includes import Step, leading_includes
-from rocm_env.compiler.pybind11_inline import DEFINING_HEADER
 from rocm_env.compiler.session import Session
 from rocm_env.compiler.units import Pass, macro_flags
 from rocm_env.core.checked_json import read_checked, write_checked
@@ -27,7 +25,7 @@ from rocm_env.core.errors import BuildError
 from rocm_env.core.files import locked
 from rocm_env.core.process import capture
 
-FORMAT = 4  # raise it when a survey or a header is made differently
+FORMAT = 5  # raise it when a survey or a header is made differently
 
 # A precompiled header ends with the file's first include of the earliest of these, which run from large to
 # small. What follows is mostly in it already, and differs more from file to file.
@@ -37,31 +35,17 @@ WORTH_PRECOMPILING = (
     "ATen/core/Tensor.h",
 )  # fmt: skip
 
-_LEVELS_THAT_PARSE_ALIKE = ("-O1", "-O2", "-O3")
-
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Precompiled:
     flags: list[str]
-    macros: dict[str, str | None]  # the pass's -D and -U, less those that the header has dealt with
+    macros: dict[str, str | None]
 
 
 def _without_warnings(unit: Pass) -> Pass:
     return replace(unit, flags=[flag for flag in unit.flags if not re.match(r"-W(?![pal],)|-w$", flag)])
-
-
-def _level(unit: Pass) -> str:
-    """The optimisation level in force, or nothing if one is the argument of another flag."""
-    pairs = [pair for pair in itertools.pairwise(["", *unit.flags]) if pair[1].startswith("-O")]
-    return pairs[-1][1] if pairs and not any(flag.startswith(("-X", "-mllvm")) for flag, _ in pairs) else ""
-
-
-def _at_common_level(unit: Pass) -> Pass:
-    if _level(unit) not in _LEVELS_THAT_PARSE_ALIKE:
-        return unit
-    return replace(unit, flags=[*(flag for flag in unit.flags if not flag.startswith("-O")), "-O3"])
 
 
 def _initial_macros(session: Session, unit: Pass) -> dict[str, str]:
@@ -117,24 +101,12 @@ def _fits(unit: Pass, last: Step, survey: Survey) -> bool:
     )
 
 
-def _built(session: Session, unit: Pass, headers: list[str], folder: Path, survey: Survey) -> Path:
-    flags = [*unit.mode_flags(session), *macro_flags(_mentioned_macros(unit, survey))]
-    # Unoptimised, an object keeps pybind11's unused functions, and another object may count on them.
-    would_drop = _level(unit) in _LEVELS_THAT_PARSE_ALIKE and DEFINING_HEADER in survey.headers
-    return built_chain(session, folder, headers, flags, unit.stored_search if would_drop else [])
-
-
 def _fitting(session: Session, unit: Pass, headers: list[str], last: Step) -> Precompiled | None:
-    common = _at_common_level(unit)
-    folder, survey = _surveyed(session, common, headers)
+    folder, survey = _surveyed(session, unit, headers)
     if not _fits(unit, last, survey):
         return None
-    flags = include_flags(_built(session, common, headers, folder, survey))
-    if _level(unit) == _level(common):
-        return Precompiled(flags, unit.macros)
-    # clang takes a header of another level only unchecked, and then applies each -D and -U again after it.
-    untouched = {name: value for name, value in unit.macros.items() if not survey.changes(name)}
-    return Precompiled(["-Xclang", "-fno-validate-pch", *flags], untouched)
+    flags = [*unit.mode_flags(session), *macro_flags(_mentioned_macros(unit, survey))]
+    return Precompiled(include_flags(built_chain(session, folder, headers, flags)), unit.macros)
 
 
 def precompiled_header(session: Session, unit: Pass) -> Precompiled | None:

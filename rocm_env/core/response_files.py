@@ -1,17 +1,18 @@
 """Reads and writes the files that stand in for a Windows command line, which has a limit.
 
-The build's shim loads this file by its path, so it imports nothing from rocm_env.
+The build's hooks load this package under another name, so the import here is relative.
 """
 
 from __future__ import annotations
 
-import codecs
 import re
 import subprocess
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+
+from .byte_order import decode_with_bom
 
 LONGEST_LINE = 8000  # cmd.exe takes 8,191 characters, and Windows itself 32,767
 
@@ -39,10 +40,7 @@ def split_line(text: str) -> list[str]:
 
 
 def read_response_file(path: Path) -> list[str]:
-    data = path.read_bytes()
-    return split_line(
-        data.decode("utf-16" if data.startswith(codecs.BOM_UTF16_LE) else "utf-8-sig", "replace")
-    )
+    return split_line(decode_with_bom(path.read_bytes(), errors="replace"))
 
 
 def write_response_file(path: Path, words: Sequence[str]) -> None:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import codecs
 import sys
 from pathlib import Path
 from typing import Any
 
+from rocm_env.core.byte_order import decode_with_bom
 from rocm_env.core.errors import InputError
 
 if sys.version_info >= (3, 11):
@@ -26,9 +26,8 @@ def read_user_text(path: Path) -> str:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     if len(data) > MAX_SETTINGS_BYTES:
         raise InputError(f"{path} is larger than 1 MiB, the limit for recipes, variants and settings.")
-    utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        text = data.decode("utf-16" if utf16 else "utf-8-sig")
+        text = decode_with_bom(data)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}:{line} is not UTF-8 text.", "Save the file as UTF-8.") from None

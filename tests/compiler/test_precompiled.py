@@ -65,13 +65,14 @@ def test_a_project_header_that_hides_a_stored_one_wins(front):
     assert front.value("-Iown") == 11
 
 
-def test_levels_that_parse_alike_share_one_header(front):
+def test_each_optimisation_level_has_a_header_that_clang_checks(front):
     front.write("value.cpp", INCLUDE + 'extern "C" int value() { return optimised * OWN; }\n')
     used = []
     for levels, expected in (("-O3", 5), ("-O2", 5), ("-O0 -O1", 5), ("-O2 -O0", 0)):
         assert front.value(*levels.split(), "-DOWN=5") == expected
         used.append(front.passes("-include-pch")[0].split()[-1])
-    assert used[0] == used[1] == used[2] != used[3]
+        assert not front.passes("-fno-validate-pch")
+    assert len(set(used)) == 4
 
 
 @pytest.mark.parametrize(
@@ -85,16 +86,13 @@ def test_levels_that_parse_alike_share_one_header(front):
         ("-USCALE", "SCALE", 1),
     ],
 )
-def test_at_each_level_one_header_leaves_a_macro_as_the_includes_do(make_front, flag, macro, expected):
+def test_a_header_leaves_a_macro_as_the_includes_do(make_front, flag, macro, expected):
     body = f'#ifndef {macro}\n#define {macro} -1\n#endif\nextern "C" int value() {{ return {macro}; }}\n'
-    quick, plain, used = make_front("quick"), make_front("plain", precompile=False, ccache=""), set()
+    quick, plain = make_front("quick"), make_front("plain", precompile=False, ccache="")
     for front in (quick, plain):
         front.write("value.cpp", INCLUDE + body)
-    for level in ("-O2", "-O3"):
-        assert quick.value(level, flag) == plain.value(level, flag) == expected
-        (only,) = quick.passes()
-        used.add(only.split()[-1])
-    assert [Path(header).suffix for header in used] == [".pch"]
+    assert quick.value("-O2", flag) == plain.value("-O2", flag) == expected
+    assert quick.passes("-include-pch")
 
 
 def test_virtual_functions_of_templates_and_their_statics_survive(front):

@@ -15,7 +15,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from . import answers, bytecode, downloads, extensions, hipify
+from . import answers, downloads, extensions, hipify
 
 SETTINGS_VARIABLE = "ROCM_ENV_SHIM"
 
@@ -51,5 +51,4 @@ class _AfterImport(importlib.abc.MetaPathFinder):
 
 def install() -> None:
     if path := os.environ.get(SETTINGS_VARIABLE):
-        bytecode.accept_rounded_times()
         sys.meta_path.insert(0, _AfterImport(json.loads(Path(path).read_bytes())))

@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-import importlib.util
+import importlib
+import sys
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
-
-def _load(name: str) -> Any:
-    spec = importlib.util.spec_from_file_location(name, Path(__file__).parents[2] / "core" / f"{name}.py")
-    assert spec and spec.loader
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
-
-
-paths, response_files = _load("paths"), _load("response_files")
+_core = sys.modules["_rocm_env_core"] = ModuleType("_rocm_env_core")
+_core.__path__ = [str(Path(__file__).parents[2] / "core")]
+paths: Any = importlib.import_module("_rocm_env_core.paths")
+response_files: Any = importlib.import_module("_rocm_env_core.response_files")
