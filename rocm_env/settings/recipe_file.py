@@ -7,14 +7,15 @@ from typing import Any
 
 from rocm_env.core.errors import InputError, suggestion
 from rocm_env.core.text import read_toml
+from rocm_env.settings.model import Model, read_table
 
 FILE_NAME = "rocm-env.toml"
 FORMAT = 1
-TABLES = ("build", "test")
+TABLES = ("build", "source", "test")
 
 
 def read_recipe_table(folder: Path, name: str) -> dict[str, Any]:
-    """The `build` or `test` table, which is empty when the file or the table is absent."""
+    """One of its tables, which is empty when the file or the table is absent."""
     path = folder / FILE_NAME
     if not path.exists():
         return {}
@@ -29,7 +30,12 @@ def read_recipe_table(folder: Path, name: str) -> dict[str, Any]:
     for key, value in document.items():
         if key not in TABLES or not isinstance(value, dict):
             raise InputError(
-                f"{path} has the unknown entry {key!r}.", f"{suggestion(key, TABLES)}Use [build] and [test]."
+                f"{path} has the unknown entry {key!r}.",
+                f"{suggestion(key, TABLES)}Use [build], [source] and [test].",
             )
     table: dict[str, Any] = document.get(name, {})
     return table
+
+
+def read_recipe_settings(model: type[Model], folder: Path, name: str) -> Model:
+    return read_table(model, read_recipe_table(folder, name), name=name, file=folder / FILE_NAME)

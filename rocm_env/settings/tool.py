@@ -3,76 +3,69 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from rocm_env.core.errors import InputError, suggestion
+from rocm_env.core.errors import InputError
 from rocm_env.core.text import read_toml
+from rocm_env.settings.model import ONE_OR_MORE, TEXT, read_table, setting
 
 FORMAT = 1
 
 
 @dataclass(frozen=True)
 class Settings:
-    recipes: tuple[str, ...] = ()
-    gfx: tuple[str, ...] = ()
-    python: tuple[str, ...] = ()
-    torch: tuple[str, ...] = ()
-    channel: str = "channel"
-    conda_forge: str = ""
-    debian_mirror: str = ""
-    sdk: str = "auto"
-    sdk_channel: str = ""
-    rocm_index: str = ""
-    torch_from: str = ""
-    backend: str = "auto"
-    cache_limit: str = "20G"
+    recipes: tuple[str, ...] = setting(ONE_OR_MORE, (), "What `build` builds when nothing is named")
+    gfx: tuple[str, ...] = setting(ONE_OR_MORE, (), "As `--gfx`")
+    python: tuple[str, ...] = setting(ONE_OR_MORE, (), "As `--python`")
+    torch: tuple[str, ...] = setting(ONE_OR_MORE, (), "As `--torch`")
+    channel: str = setting(TEXT, "channel", "The channel's directory")
+    conda_forge: str = setting(TEXT, "", "A mirror; by default that of your conda or pixi settings")
+    debian_mirror: str = setting(TEXT, "", "By default that of your apt settings")
+    sdk: str = setting(TEXT, "auto", "As `--sdk`")
+    sdk_channel: str = setting(TEXT, "", "A conda channel that holds the default SDK")
+    rocm_index: str = setting(TEXT, "", "The index of AMD's wheels")
+    torch_from: str = setting(TEXT, "", "As `--torch-from`")
+    backend: str = setting(TEXT, "auto", "As `--backend`")
+    cache_limit: str = setting(TEXT, "20G", "The size to which a build prunes the cache")
 
 
-_DEFAULTS = {field.name.replace("_", "-"): field.default for field in fields(Settings)}
 _FROM_ENVIRONMENT = (
-    "conda-forge",
-    "debian-mirror",
-    "cache-limit",
+    "conda_forge",
+    "debian_mirror",
+    "cache_limit",
     "sdk",
-    "sdk-channel",
-    "rocm-index",
-    "torch-from",
+    "sdk_channel",
+    "rocm_index",
+    "torch_from",
     "backend",
 )
 
 
-def _checked(path: Path, key: str, value: object) -> str | tuple[str, ...]:
-    if key not in _DEFAULTS:
-        raise InputError(
-            f"{path}: [tool.rocm-env] has the unknown key {key!r}.",
-            f"{suggestion(key, _DEFAULTS)}The keys are {', '.join(_DEFAULTS)}.",
-        )
-    takes_list = isinstance(_DEFAULTS[key], tuple)
-    items = value if takes_list and isinstance(value, list) else [value]
-    if not all(isinstance(item, str) for item in items):
-        # A bare 3.10 is the number 3.1 by now, so it cannot be mended here.
-        raise InputError(f"{path}: {key} must be text, not {value!r}.", "Put each value in quotes.")
-    texts = tuple(str(item).strip() for item in items)
-    return texts if takes_list else texts[0]
-
-
-def _table(folder: Path) -> dict[str, Any]:
+def _from_file(folder: Path) -> Settings:
     for path in (folder / "pixi.toml", folder / "pyproject.toml"):
         tools = read_toml(path).get("tool") if path.is_file() else None
-        if not isinstance(tools, dict) or "rocm-env" not in tools:
+        names = (
+            [name for name in tools if name.lower().replace("_", "-") == "rocm-env"]
+            if isinstance(tools, dict)
+            else []
+        )
+        if not tools or not names:
             continue
-        table = tools["rocm-env"]
+        if len(names) > 1:
+            raise InputError(f"{path} has both [tool.{names[0]}] and [tool.{names[1]}].", "Merge the two.")
+        table = tools[names[0]]
         if not isinstance(table, dict) or table.pop("format", FORMAT) != FORMAT:
             raise InputError(f"{path}: [tool.rocm-env] is not a table of format {FORMAT}.")
-        return {key: _checked(path, key.replace("_", "-"), value) for key, value in table.items()}
-    return {}
+        return read_table(Settings, table, name=f"tool.{names[0]}", file=path, separator="-")
+    return Settings()
 
 
 def load_settings(folder: Path | None = None) -> Settings:
-    values = {key.replace("-", "_"): value for key, value in _table(folder or Path.cwd()).items()}
-    for name in (key.replace("-", "_") for key in _FROM_ENVIRONMENT):
-        if value := os.environ.get(f"ROCM_ENV_{name.upper()}", "").strip():
-            values[name] = value
-    return Settings(**values)
+    variables: dict[str, Any] = {
+        name: value
+        for name in _FROM_ENVIRONMENT
+        if (value := os.environ.get(f"ROCM_ENV_{name.upper()}", "").strip())
+    }
+    return replace(_from_file(folder or Path.cwd()), **variables)
