@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 import shutil
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from urllib.parse import quote
@@ -71,12 +71,20 @@ def _settings_text(tree: Path, left_to_pip: list[str], tests: list[str]) -> str:
 
 
 def draft_recipe(
-    origin: Origin, recipes: Path | None = None, home: Path | None = None, pins: Sequence[str] = ()
+    origin: Origin,
+    recipes: Path | None = None,
+    home: Path | None = None,
+    pins: Sequence[str] = (),
+    buildable: Collection[str] | None = None,
 ) -> Draft:
-    """The recipe that will live at `home`, or else under `recipes` by its name."""
+    """The recipe that will live at `home`, or else under `recipes` by its name.
+
+    `buildable` are the packages that it may require from other recipes: by default, the known ones.
+    """
     metadata, found = read_metadata(origin.tree), survey(origin.tree)
     name = package_name(metadata.name or origin.name)
-    names = CondaNames(conda_forge(load_settings()), recipe_folders().keys() - {name}, pins)
+    own = set(recipe_folders() if buildable is None else buildable) - {name}
+    names = CondaNames(conda_forge(load_settings()), own, pins)
     requirements = find_requirements(name, metadata, found, names)
     licence, licence_files = licences.licence_name(origin.tree, metadata), licences.licence_files(origin.tree)
     tests = [f"project/{path}" for path in found.tests]

@@ -4,31 +4,36 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from rocm_env.core.errors import InputError, suggestion
-from rocm_env.settings.recipe_file import FILE_NAME, read_recipe_table
+from rocm_env.settings.model import POSITIVE, REASONS, TEXT_LIST, TEXT_TABLE, Shape, setting
+from rocm_env.settings.recipe_file import read_recipe_settings
 
 Reasons = dict[str, str]
 
 # The simulator's checks that a recipe can switch off for a kernel.
 CHECKS = ("stray_reads", "races", "partial_barriers")
+_BY_CHECK = Shape(
+    f'tables named {", ".join(CHECKS)}, of `kernel = "reason"`',
+    lambda value: isinstance(value, dict) and all(k in CHECKS and REASONS.fits(v) for k, v in value.items()),
+)
 
 
 @dataclass(frozen=True)
 class SuiteSettings:
-    paths: list[str] = field(default_factory=list)
-    arguments: list[str] = field(default_factory=list)
-    python_path: list[str] = field(default_factory=list)
-    environment: dict[str, str] = field(default_factory=dict)
-    test_seconds: int = 600
-    kernel_seconds: int = 60
-    leave_out: Reasons = field(default_factory=dict)
-    skips: Reasons | None = None  # None: skips are recorded, and not judged
-    never_launched: Reasons | None = None
-    tolerate: dict[str, Reasons] = field(default_factory=dict)
+    paths: list[str] = setting(TEXT_LIST, [], "Files, directories or test ids for pytest")
+    arguments: list[str] = setting(TEXT_LIST, [], "More arguments for pytest, such as `-k` or `--pyargs`")
+    python_path: list[str] = setting(TEXT_LIST, [], "Directories to put on `PYTHONPATH`")
+    environment: dict[str, str] = setting(TEXT_TABLE, {}, "Variables for the tests")
+    test_seconds: int = setting(POSITIVE, 600, "Time limit of one test")
+    kernel_seconds: int = setting(POSITIVE, 60, "Time limit of one simulated launch")
+    leave_out: Reasons = setting(REASONS, {}, "Tests that are not run, and are recorded as skipped")
+    skips: Reasons | None = setting(REASONS, None, "Tests that may be skipped; without it, any may")
+    never_launched: Reasons | None = setting(
+        REASONS, None, "Kernels that need not be launched; without it, any"
+    )
+    tolerate: dict[str, Reasons] = setting(_BY_CHECK, {}, "Simulator checks to switch off for a kernel")
 
     @property
     def has_suite(self) -> bool:
@@ -51,34 +56,5 @@ def matching_kernel(patterns: Iterable[str], function: str) -> str | None:
     return next((p for p in patterns if re.search(rf"(^|::){_wildcards(p)}$", function)), None)
 
 
-def _are_reasons(value: Any) -> bool:
-    return isinstance(value, dict) and all(isinstance(text, str) and text.strip() for text in value.values())
-
-
-def _what_is_wrong(key: str, value: Any) -> str:
-    if key in ("paths", "arguments", "python_path"):
-        return (
-            "" if isinstance(value, list) and all(isinstance(v, str) for v in value) else "a list of strings"
-        )
-    if key.endswith("_seconds"):
-        return "" if type(value) is int and value > 0 else "a whole number above 0"
-    if key == "environment":
-        right = isinstance(value, dict) and all(isinstance(text, str) for text in value.values())
-        return "" if right else "a table of strings"
-    if key == "tolerate":
-        right = isinstance(value, dict) and all(k in CHECKS and _are_reasons(v) for k, v in value.items())
-        return "" if right else f'tables named {", ".join(CHECKS)}, of `kernel = "reason"`'
-    return "" if _are_reasons(value) else 'a table of `"name" = "reason"`'
-
-
 def read_suite_settings(folder: Path) -> SuiteSettings:
-    table, known = read_recipe_table(folder, "test"), [each.name for each in fields(SuiteSettings)]
-    for key, value in table.items():
-        if key not in known:
-            raise InputError(
-                f"[test] in {FILE_NAME} has the unknown key {key!r}.",
-                f"{suggestion(key, known)}The keys are {', '.join(known)}.",
-            )
-        if expected := _what_is_wrong(key, value):
-            raise InputError(f"test.{key} in {FILE_NAME} must be {expected}.")
-    return SuiteSettings(**table)
+    return read_recipe_settings(SuiteSettings, folder, "test")
