@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-import codecs
 import re
+
+from rocm_env.core.byte_order import decode_with_bom
 
 # Nothing that a rule looks for is longer. The bound keeps unbalanced input from taking quadratic time.
 LOOKAHEAD = 2000
@@ -25,10 +26,7 @@ WORD = re.compile(r"[0-9A-Za-z_$\x80-\xff]+")
 
 def decode(data: bytes) -> str:
     """One character for each byte, so that any encoding passes through. BOM and CRs are dropped."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        data = data.decode("utf-16", errors="replace").encode()
-    while data.startswith(codecs.BOM_UTF8):
-        data = data[len(codecs.BOM_UTF8) :]
+    data = decode_with_bom(data, errors="surrogateescape").encode(errors="surrogateescape")
     return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n").decode("latin-1")
 
 
