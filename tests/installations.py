@@ -7,6 +7,7 @@ import re
 import shutil
 import tarfile
 import zipfile
+from pathlib import Path
 from unittest import mock
 
 from rattler import install, solve
@@ -17,11 +18,14 @@ from rocm_env.conda.index import entry_of, write_index
 from rocm_env.conda.sdk_sources import CONDA_FORGE_PACKAGES
 from rocm_env.conda.solving import virtual_packages
 from rocm_env.core.cache import cache_root
+from rocm_env.sdk.bootstrap.sdk import unpack_deb
 from rocm_env.sdk.bootstrap.stubs import write_stub
 from rocm_env.settings.tool import load_settings
 from rocm_env.simulator.environment import simulator_environment
+from rocm_env.sources.downloads import fetch_debian
 from rocm_env.sources.registries import conda_forge
 
+DEBIAN_PACKAGES = Path(__file__).with_name("debian_packages.tsv")
 ROCM_SDK_COMMAND = """
 import pathlib, tarfile
 
@@ -133,3 +137,12 @@ def make_rocm_torch(folder, toolbox, sdk, *, version="2.13.0+rocm7.2", rocm="7.2
         )
         write_stub(torch / "lib/libtorch_hip.so", "libtorch_hip.so", {"": exports})
     return folder / "bin/python"
+
+
+def debian_files(folder, *packages):
+    """Unpacks Debian's real packages of these names, which debian_packages.tsv lists, into `folder`."""
+    rows = (line.split() for line in DEBIAN_PACKAGES.read_text().splitlines() if not line.startswith("#"))
+    listed = {Path(path).name.partition("_")[0]: (path, sha256) for path, sha256 in rows}
+    for name in packages:
+        unpack_deb(fetch_debian(*listed[name], load_settings()), folder)
+    return folder

@@ -57,7 +57,8 @@ def check_compile(sdk: Sdk | None, gpus: Sequence[Gpu]) -> Result:
     command: list[str | Path] = [sdk.clang, f"--rocm-path={sdk.root}", f"-idirafter{sdk.include_dir}"]
     command += [f"--rocm-device-lib-path={sdk.bitcode_dir}", *(f"--offload-arch={arch}" for arch in archs)]
     try:
-        command += host_flags(sdk, sdk.root.parent.parent) if sdk.kind == "default" else []
+        if sdk.kind == "default":
+            command += [*host_flags(sdk, sdk.root.parent.parent), "--no-offload-new-driver"]
         command += [*TARGET_FLAGS, "-std=c++20"] if sdk.is_for_windows else []
         with tempfile.TemporaryDirectory() as scratch:
             command += ["-O1", "-x", "hip", "-c", "-", "-o", Path(scratch, "trial.o")]

@@ -49,7 +49,14 @@ class Workshop:
 
     def gpu_object(self, text=KERNELS, archs=("gfx942",), flags=(), **variables):
         source = self._source(PRELUDE + text, ".hip")
-        flags = ["-nogpuinc", "-nogpulib", "-O2", *flags, *(f"--offload-arch={arch}" for arch in archs)]
+        flags = [
+            "-nogpuinc",
+            "-nogpulib",
+            "-O2",
+            "--no-offload-new-driver",
+            *flags,
+            *(f"--offload-arch={arch}" for arch in archs),
+        ]
         flags += [f"--hip-version={self.sdk.hip_version}"]
         self._run(*self.clang, *flags, "-c", source, "-o", source.with_suffix(".o"), **variables)
         return source.with_suffix(".o")

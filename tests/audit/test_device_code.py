@@ -71,7 +71,7 @@ def test_label_that_the_code_belies(make):
         (["-Oz", "-fvisibility=hidden"], ["-Wl,-z,now"]),
         (["-fno-plt"], []),
         (["-Xarch_host", "-fcf-protection"], ["-Wl,-z,force-ibt"]),
-        (["--offload-new-driver"], []),
+        (["--offload-new-driver", "-fno-offload-lto"], []),
     ],
 )
 def test_registered_kernels_are_read_from_stripped_libraries(make, compile_flags, link_flags):

@@ -12,4 +12,4 @@ for argument; do
   esac
 done
 [ -z "$link" ] || set -- "$@" -fuse-ld=lld "-L$root/lib" -lamdhip64
-exec "$root/lib/llvm/bin/clang++" -Qunused-arguments "--rocm-path=$root" "-isystem$root/include" -O3 "$@"
+exec "$root/lib/llvm/bin/clang++" -Wno-unused-command-line-argument "--rocm-path=$root" "-isystem$root/include" -O3 "$@"

@@ -83,6 +83,9 @@ def _link_tools(prefix: Path, root: Path, clang_major: str) -> None:
         if not (prefix / "bin" / program).exists():
             raise FileNotFoundError(f"{program} is missing from the host environment.")
         (folder / name).symlink_to(os.path.relpath(prefix / "bin" / program, folder))
+    # clang's new offload driver hands bitcode to the linker, which is a release too old to read it.
+    for name in ("clang", "clang++"):
+        (prefix / "bin" / f"{name}.cfg").write_text("--no-offload-new-driver\n")
     (root / "llvm").symlink_to("lib/llvm")
     (root / "bin").mkdir()
     shutil.copyfile(Path(__file__).with_name("hipcc.sh"), root / "bin/hipcc")
