@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path, PureWindowsPath
 
 from rocm_env.audit import archives
-from rocm_env.audit.bundles import canonical_arch
 from rocm_env.audit.device_code import (
     check_extra_targets,
     check_kernels,
@@ -24,6 +23,7 @@ from rocm_env.audit.metadata import Metadata
 from rocm_env.audit.symbols import resolver_for
 from rocm_env.audit.verdict import BinarySummary, MalformedError, Problem, Verdict, some_of
 from rocm_env.binary import pe
+from rocm_env.binary.offload_bundle import canonical_arch
 from rocm_env.core.errors import InputError
 from rocm_env.sdk.torch import require_torch
 

@@ -6,16 +6,18 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from rocm_env.audit.bundles import canonical_arch, read_bundles
+from rocm_env.audit.bundles import read_bundles
 from rocm_env.audit.elf import MAGIC, Elf
 from rocm_env.audit.registration import registered_kernels
 from rocm_env.audit.verdict import MalformedError, Problem, some_of
+from rocm_env.binary.offload_bundle import canonical_arch
 from rocm_env.binary.pe import Pe
 from rocm_env.targets.target import GENERICS, without_features
 
 PORTABLE_ARCH = "amdgcnspirv"  # SPIR-V, which the run time compiles for the GPU at hand
 
-_OWN_TARGET = re.compile(rb"amdgcn-amd-amdhsa-[a-z]*-(gfx[\w:+-]+)")
+# From ROCm 10.1 the triple begins with amdgpu9.42 or the like, and no longer with amdgcn.
+_OWN_TARGET = re.compile(rb"amd(?:gcn|gpu[\w.]*)-amd-amdhsa-[a-z]*-(gfx[\w:+-]+)")
 _DESCRIPTOR = ".kd"
 
 

@@ -7,8 +7,8 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from rocm_env.audit.bundles import canonical_arch
 from rocm_env.audit.elf import Bytes
+from rocm_env.binary.offload_bundle import canonical_arch
 from rocm_env.core.errors import InputError
 from rocm_env.core.job import HANDOVER_FOLDER
 

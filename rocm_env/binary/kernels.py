@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import re
-import struct
 from collections.abc import Iterable
 from pathlib import Path
 
 from rocm_env.binary.elf import Elf
+from rocm_env.binary.offload_bundle import SECTION, plain_entries, read_bundle
 from rocm_env.binary.pe import Pe, is_pe
 
-_BUNDLE = b"__CLANG_OFFLOAD_BUNDLE__"
-_SECTION = ".hip_fatbin"
 _NAME_PART = re.compile(r"L?(\d+)")
 # Kernels that a project gets from header libraries, which compile many that a given input never needs.
 LIBRARY_NAMESPACES = ("rocprim::", "hipcub::", "thrust::", "rocrand", "at::", "c10::")
@@ -19,14 +17,7 @@ LIBRARY_NAMESPACES = ("rocprim::", "hipcub::", "thrust::", "rocrand", "at::", "c
 
 def code_objects(data: bytes, start: int = 0) -> dict[str, bytes]:
     """The code object for each arch of the uncompressed offload bundle at `start`."""
-    (count,) = struct.unpack_from("<Q", data, start + len(_BUNDLE))
-    position, objects = start + len(_BUNDLE) + 8, {}
-    for _ in range(count):
-        offset, size, length = struct.unpack_from("<QQQ", data, position)
-        position += 24 + length
-        if arch := re.search(rb"-(gfx.*)", data[position - length : position]):
-            objects[arch[1].decode()] = data[start + offset : start + offset + size]
-    return objects
+    return dict(read_bundle(data, start)[0])
 
 
 def kernels_in(libraries: Iterable[Path]) -> dict[str, set[str]]:
@@ -34,11 +25,10 @@ def kernels_in(libraries: Iterable[Path]) -> dict[str, set[str]]:
     kernels: dict[str, set[str]] = {}
     for library in libraries:
         data = library.read_bytes()
-        bundles = b"".join(Pe(data).contents(_SECTION)) if is_pe(data) else Elf(data).section(_SECTION)
-        for found in re.finditer(_BUNDLE, bundles):
-            for arch, code in code_objects(bundles, found.start()).items():
-                names = (symbol.name for symbol in Elf(code).dynamic_symbols())
-                kernels.setdefault(arch, set()).update(name[:-3] for name in names if name.endswith(".kd"))
+        bundles = b"".join(Pe(data).contents(SECTION)) if is_pe(data) else Elf(data).section(SECTION)
+        for arch, code in plain_entries(bundles):
+            names = (symbol.name for symbol in Elf(code).dynamic_symbols())
+            kernels.setdefault(arch, set()).update(name[:-3] for name in names if name.endswith(".kd"))
     return kernels
 
 

@@ -3,32 +3,13 @@
 from __future__ import annotations
 
 import re
-import struct
 from collections.abc import Mapping
 from pathlib import Path
 
+from rocm_env.binary.offload_bundle import ALIGNMENT, write_bundle
 from rocm_env.compiler.session import Session
 from rocm_env.core.errors import BuildError
 from rocm_env.core.process import capture
-
-MAGIC = b"__CLANG_OFFLOAD_BUNDLE__"
-ALIGNMENT = 4096
-
-
-def offload_bundle(code_objects: Mapping[str, bytes]) -> bytes:
-    """What clang-offload-bundler writes for these code objects, by arch."""
-    entries = {b"host-x86_64-unknown-linux-gnu-": b""}
-    entries |= {
-        f"hipv4-amdgcn-amd-amdhsa--{arch}".encode(): code for arch, code in sorted(code_objects.items())
-    }
-    header = MAGIC + struct.pack("<Q", len(entries))
-    start = len(header) + sum(3 * 8 + len(name) for name in entries)
-    body = b""
-    for name, code in entries.items():
-        body += bytes(-(start + len(body)) % ALIGNMENT)
-        header += struct.pack("<QQQ", start + len(body), len(code), len(name)) + name
-        body += code
-    return header + body
 
 
 def bundle_symbol(host_object: Path) -> str:
@@ -43,7 +24,7 @@ def bundle_symbol(host_object: Path) -> str:
 
 def join(session: Session, host_object: Path, code_objects: Mapping[str, bytes], output: Path) -> None:
     symbol, folder = bundle_symbol(host_object), host_object.parent
-    (folder / "bundle").write_bytes(offload_bundle(code_objects))
+    (folder / "bundle").write_bytes(write_bundle(code_objects))
     assembly = (
         f'.section .hip_fatbin,"a",@progbits\n.balign {ALIGNMENT}\n.globl {symbol}\n.hidden {symbol}\n'
         f'{symbol}:\n.incbin "bundle"\n.byte 0\n.section .note.GNU-stack,"",@progbits\n'

@@ -8,9 +8,10 @@ import pytest
 import zstandard
 
 from rocm_env.audit import audit_file
-from rocm_env.audit.bundles import PLAIN_MAGIC, read_bundles
+from rocm_env.audit.bundles import read_bundles
 from rocm_env.audit.elf import Elf
 from rocm_env.audit.verdict import MalformedError
+from rocm_env.binary.offload_bundle import MAGIC as PLAIN_MAGIC
 
 ID = b"hipv4-amdgcn-amd-amdhsa--gfx942"
 
