@@ -1,4 +1,4 @@
-"""Installs a conda environment from local channels, linking its files from rattler's package cache."""
+"""Installs conda environments, linking their files from rattler's package cache."""
 
 from __future__ import annotations
 
@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 
-from rattler import Client, install, solve
-from rattler.exceptions import InstallerError, SolverError
+from rattler import Client, RepoDataRecord, install
+from rattler.exceptions import InstallerError
 
-from rocm_env.conda.solving import virtual_packages
+from rocm_env.conda.solving import UnsolvableError, solve_records
 from rocm_env.core.cache import cache_root
 from rocm_env.core.errors import InputError
 from rocm_env.core.files import locked
@@ -21,15 +21,23 @@ def package_cache_lock() -> AbstractContextManager[bool]:
     return locked(cache_root() / "locks" / "package-cache")
 
 
-def install_environment(prefix: Path, specs: Sequence[str], channels: Sequence[Path]) -> None:
-    async def solve_and_install() -> None:
-        records = await solve(
-            [path.as_uri() for path in channels], specs, virtual_packages=virtual_packages()
-        )
-        await install(records, prefix, show_progress=False, client=Client.authenticated_client())
-
+def install_records(prefix: Path, records: Sequence[RepoDataRecord]) -> None:
+    """Afterwards the prefix holds these conda packages and no others."""
     try:
         with package_cache_lock():
-            asyncio.run(solve_and_install())
-    except (SolverError, InstallerError) as error:
-        raise InputError(f"Cannot install {', '.join(specs)}: {error}") from None
+            client = Client.authenticated_client()
+            asyncio.run(install(list(records), prefix, show_progress=False, client=client))
+    except InstallerError as error:
+        raise InputError(f"Cannot install into {prefix}: {error}") from None
+
+
+def install_environment(
+    prefix: Path, specs: Sequence[str], channels: Sequence[str | Path], *, constraints: Sequence[str] = ()
+) -> list[RepoDataRecord]:
+    """Solves and installs. Returns what the prefix then holds."""
+    try:
+        records = solve_records(specs, channels, constraints=constraints)
+    except UnsolvableError as error:
+        raise UnsolvableError(f"Cannot install {', '.join(specs)}: {error.message}") from None
+    install_records(prefix, records)
+    return records

@@ -2,21 +2,16 @@
 
 from __future__ import annotations
 
-import asyncio
-import os
-import shutil
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-from rattler import Client, Gateway, install, solve
-from rattler.exceptions import FetchRepoDataError, GatewayError, InstallerError, SolverError
-
-from rocm_env.conda.solving import virtual_packages
+from rocm_env.conda.installing import install_environment
+from rocm_env.conda.solving import matching_records
 from rocm_env.core.cache import cache_root
 from rocm_env.core.digests import value_digest
-from rocm_env.core.errors import SdkError
-from rocm_env.core.files import locked
+from rocm_env.core.errors import InputError, SdkError
+from rocm_env.core.made_once import made_once
 from rocm_env.core.process import capture
 from rocm_env.core.system import script
 from rocm_env.sdk import Sdk, find_sdk
@@ -29,7 +24,6 @@ CONDA_FORGE_PACKAGES = (
     "hip-devel", "hipcc", "rocm-device-libs", "lld",
     "hipblas", "hipblaslt", "hipsparse", "hipsolver", "rocprim", "hipcub", "rocthrust",
 )  # fmt: skip
-_CHANNEL_ERRORS = (GatewayError, FetchRepoDataError)
 
 
 def no_source_serves(failures: Sequence[str]) -> SdkError:
@@ -45,50 +39,33 @@ def no_source_serves(failures: Sequence[str]) -> SdkError:
 def package_from_channel(version: str, settings: Settings, folder: Path) -> Path:
     """Downloads the default SDK's package from a channel that an earlier build has filled."""
     channel = as_url(settings.sdk_channel)
-    query = Gateway(client=Client.authenticated_client()).query(
-        [channel], ["linux-64"], [f"rocm-env-sdk =={version} default_*"], recursive=False
-    )
     try:
-        records = [record for records in asyncio.run(query) for record in records if record.sha256]
-    except _CHANNEL_ERRORS as error:
-        raise UnavailableError(f"Cannot read the channel {channel}: {str(error).splitlines()[0]}") from None
+        records = [
+            each for each in matching_records(f"rocm-env-sdk =={version} default_*", channel) if each.sha256
+        ]
+    except InputError as error:
+        raise UnavailableError(error.message) from None
     if not records:
         raise UnavailableError(f"The channel {channel} has no rocm-env-sdk {version}.")
     record = max(records)
     return fetch_to(record.url, folder / record.subdir / record.file_name, bytes(record.sha256 or b"").hex())
 
 
-def _installed(key: Sequence[object], fill: Callable[[Path], None]) -> Path:
-    """Made in place, since environments cannot be moved; a marker tells a finished one."""
-    folder = cache_root() / "sdks" / value_digest(key)
-    with locked(cache_root() / "locks" / folder.name):
-        if not (folder / ".complete").exists():
-            shutil.rmtree(folder, ignore_errors=True)
-            fill(folder)
-            (folder / ".complete").touch()
-        os.utime(folder)
-    return folder
+def _home(*key: object) -> Path:
+    return cache_root() / "sdks" / value_digest(list(key))
 
 
 def conda_forge_sdk(rocm: str, settings: Settings) -> Sdk:
     channel = conda_forge(settings)
     specs = [f"rocm-core {rocm}.*" if rocm else "rocm-core", *CONDA_FORGE_PACKAGES]
 
-    async def solve_and_install(prefix: Path) -> None:
-        client = Client.authenticated_client()
-        records = await solve(
-            [channel], specs, gateway=Gateway(client=client), virtual_packages=virtual_packages()
+    try:
+        prefix = made_once(
+            _home(channel, specs), lambda prefix: install_environment(prefix, specs, [channel])
         )
-        await install(records, prefix, show_progress=False, client=client)
-
-    def fill(prefix: Path) -> None:
-        try:
-            asyncio.run(solve_and_install(prefix))
-        except (SolverError, InstallerError, *_CHANNEL_ERRORS) as error:
-            reason = str(error).splitlines()[0].removeprefix("Cannot solve the request because of: ")
-            raise SdkError(f"conda-forge's ROCm {rocm} packages cannot be installed: {reason}") from None
-
-    return find_sdk(_installed([channel, specs], fill), environ={})
+    except InputError as error:
+        raise SdkError(f"conda-forge's ROCm {rocm} packages cannot be installed: {error.message}") from None
+    return find_sdk(prefix, environ={})
 
 
 def therock_sdk(rocm: str, settings: Settings) -> Sdk:
@@ -115,7 +92,7 @@ def therock_sdk(rocm: str, settings: Settings) -> Sdk:
             ) from None
         capture([script(venv, "rocm-sdk"), "init"], error=SdkError)
 
-    return find_sdk(python=_installed([index, requirement, sys.executable], fill), environ={})
+    return find_sdk(python=made_once(_home(index, requirement, sys.executable), fill), environ={})
 
 
 INSTALLERS = {"conda-forge": conda_forge_sdk, "therock": therock_sdk}

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import shutil
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,7 +14,7 @@ from rocm_env.conda.resolver import Resolver
 from rocm_env.conda.support import support_packages
 from rocm_env.core.cache import cache_root
 from rocm_env.core.digests import value_digest
-from rocm_env.core.files import locked
+from rocm_env.core.made_once import made_once
 from rocm_env.settings.tool import load_settings
 
 STANDARD = ("rocm-env-sdk", "rocm-env-torch", "pytest", "setuptools", "tomli")
@@ -35,14 +33,11 @@ def toolbox(
     variant |= {"sdk_source": "external"} if outside_sdk else {}
     solution, supports = Resolver(settings, tested=False).toolchain(list(specs), variant)
     key = value_digest(specs, sorted(solution.packages), [support.inputs for support in supports])
-    prefix = cache_root() / "toolboxes" / key
-    with locked(cache_root() / "locks" / key):
-        if not (prefix / ".complete").exists():
-            shutil.rmtree(prefix, ignore_errors=True)
-            own = [path for support in supports for path in support_packages(support, settings, Launcher())]
-            with tempfile.TemporaryDirectory() as scratch:
-                link_channel(Path(scratch), own)
-                install_environment(prefix, ["python", *specs], [Path(scratch), solution.channel])
-            (prefix / ".complete").touch()
-        os.utime(prefix)
-    return prefix
+
+    def fill(prefix: Path) -> None:
+        own = [path for support in supports for path in support_packages(support, settings, Launcher())]
+        with tempfile.TemporaryDirectory() as scratch:
+            link_channel(Path(scratch), own)
+            install_environment(prefix, ["python", *specs], [Path(scratch), solution.channel])
+
+    return made_once(cache_root() / "toolboxes" / key, fill)
