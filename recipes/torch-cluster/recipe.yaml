@@ -12,7 +12,9 @@ source:
     sha256: 78d5a930a5bbd0d8788df8c6d66addd68d6dd292fe3edb401e3dacba26308152
     target_directory: project
   # The sdist has no tests; the release archive does.
-  - url: ${{ debian }}/pool/main/p/pytorch-cluster/pytorch-cluster_${{ version }}.orig.tar.gz
+  - url:
+      - ${{ debian }}/pool/main/p/pytorch-cluster/pytorch-cluster_${{ version }}.orig.tar.gz
+      - https://github.com/rusty1s/pytorch_cluster/archive/refs/tags/${{ version }}.tar.gz
     sha256: 0e2b08095e03cf87ce9b23b7a7352236a25d3ed92d92351dc020fd927ea8dbfe
     target_directory: upstream
 

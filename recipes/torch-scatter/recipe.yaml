@@ -12,7 +12,9 @@ source:
     sha256: 69b3aa435f2424ac6a1bfb6ff702da6eb73b33ca0db38fb26989c74159258e47
     target_directory: project
   # The sdist has no tests; the release archive does.
-  - url: ${{ debian }}/pool/main/p/pytorch-scatter/pytorch-scatter_${{ version }}.orig.tar.gz
+  - url:
+      - ${{ debian }}/pool/main/p/pytorch-scatter/pytorch-scatter_${{ version }}.orig.tar.gz
+      - https://github.com/rusty1s/pytorch_scatter/archive/refs/tags/${{ version }}.tar.gz
     sha256: 6f375dbc9cfe03f330aa29ea553e9c7432e9b040d039b041f08bf05df1a8bf37
     target_directory: upstream
 

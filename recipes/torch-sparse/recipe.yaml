@@ -12,7 +12,9 @@ source:
     sha256: 2f14c510a6e93f404c6ea357210615b3c15a71731f9dbd86f25434e34fb5a741
     target_directory: project
   # The sdist has no tests; the release archive does.
-  - url: ${{ debian }}/pool/main/p/pytorch-sparse/pytorch-sparse_${{ version }}.orig.tar.gz
+  - url:
+      - ${{ debian }}/pool/main/p/pytorch-sparse/pytorch-sparse_${{ version }}.orig.tar.gz
+      - https://github.com/rusty1s/pytorch_sparse/archive/refs/tags/${{ version }}.tar.gz
     sha256: a9e194cddc17481001ac4592a058450493ce13780e8ce3eb54d4f79706e69c91
     target_directory: upstream
 

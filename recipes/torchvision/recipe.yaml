@@ -7,7 +7,9 @@ package:
   version: ${{ version }}
 
 source:
-  - url: ${{ debian }}/pool/main/p/pytorch-vision/pytorch-vision_${{ version }}.orig.tar.gz
+  - url:
+      - ${{ debian }}/pool/main/p/pytorch-vision/pytorch-vision_${{ version }}.orig.tar.gz
+      - https://github.com/pytorch/vision/archive/refs/tags/v${{ version }}.tar.gz
     sha256: 0a4a967bbb7f9810f792cd0289a07fb98c8fb5d1303fae8b63e3a6b05d720058
     target_directory: project
 

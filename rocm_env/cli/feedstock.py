@@ -18,7 +18,7 @@ from rocm_env.core.process import without_secrets
 from rocm_env.matrix.plan import recipe_folder
 from rocm_env.scaffold.feedstock import Feedstock, write_feedstock
 from rocm_env.settings.tool import Settings, load_settings
-from rocm_env.sources.downloads import debian_folder, pypi_folder, pypi_links
+from rocm_env.sources.downloads import debian_folder, pypi_files, pypi_folder
 from rocm_env.sources.registries import as_url, debian_mirrors
 from rocm_env.targets import Target, parse_targets, require_known
 
@@ -62,16 +62,22 @@ def _runners(option: str, assignments: Sequence[str], targets: Sequence[Target])
     return runners
 
 
+def _as_list(urls: str | list[str]) -> list[str]:
+    return [urls] if isinstance(urls, str) else urls
+
+
 def _addresses(recipe: Recipe, settings: Settings) -> Iterator[str]:
     pypi, debian = f"{pypi_folder().as_uri()}/", f"{debian_folder().as_uri()}/"
-    for url in (str(source.get("url", "")) for source in recipe.rendered.get("source", [])):
+    named = (source.get("url", []) for source in recipe.rendered.get("source", []))
+    for url, others in ((url, urls) for urls in map(_as_list, named) for url in urls):
         if url.startswith(pypi):
             *_, project, file_name = unquote(url).split("/")
-            places = [link.partition("#")[0] for name, link in pypi_links(project, []) if name == file_name]
+            places = [file.url for file in pypi_files(project, []) if file.name == file_name]
         elif url.startswith(debian):
             places = [f"{mirror}/{url.removeprefix(debian)}" for mirror in debian_mirrors(settings)]
         else:
             continue
+        places += [other for other in others if not other.startswith("file:")]
         public = sorted((p for p in places if p == without_secrets(p)), key=lambda p: p.startswith("file:"))
         if not public:
             raise InputError(

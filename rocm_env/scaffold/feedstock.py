@@ -25,7 +25,7 @@ if [ "$1" = run ] && [ -e /dev/kfd ]; then
 fi
 exec docker "$@"
 """
-_SOURCE_URL = re.compile(r"(?m)(?<=url: )\$\{\{ *(?:pypi|debian) *\}\}.*$")
+_SOURCE_URL = re.compile(r"(?m)(?:(?<=url: )|(?<= - ))\$\{\{ *(?:pypi|debian) *\}\}.*$")
 _SOURCE_FOLDER = re.compile(r"(?m)^  (?:pypi|debian): .*ROCM_ENV_\w+_SOURCES.*\n")
 _SOURCE_PATH = re.compile(r"(?m)^(\s*(?:- )?path: ).*$")
 

@@ -19,7 +19,7 @@ from rocm_env.core.digests import file_sha256
 from rocm_env.core.errors import InputError
 from rocm_env.core.process import capture, without_secrets
 from rocm_env.sources.archives import unpack
-from rocm_env.sources.downloads import UnavailableError, fetch_pypi, fetch_url, pypi_folder, pypi_links
+from rocm_env.sources.downloads import UnavailableError, fetch_pypi, fetch_url, pypi_files, pypi_folder
 from rocm_env.sources.folders import cached_tree, snapshot
 
 FORMS = "Name a folder, an archive, a git URL or pypi:NAME==VERSION."
@@ -94,9 +94,11 @@ def _from_pypi(what: str) -> Origin:
 def _find_sdist(project: str, wanted: Version | None) -> tuple[str, str | None]:
     """The file's name, and its sha256 if the index gives one."""
     failures: list[str] = []
-    links = list(pypi_links(project, failures))
-    sdists = {version: (name, url) for name, url in reversed(links) if (version := _sdist_version(name))}
-    if not links:
+    files = list(pypi_files(project, failures))
+    # A yanked release is taken only when it is named, as with pip.
+    usable = (file for file in reversed(files) if wanted or not file.yanked)
+    sdists = {version: file for file in usable if (version := _sdist_version(file.name))}
+    if not files:
         remedy = "Check the name, and that pip's index can be reached (`pip config list`, PIP_INDEX_URL)."
         raise UnavailableError("\n  ".join([f"No index lists {project}.", *failures]), remedy)
     version = wanted or max(sdists, key=lambda version: (not version.is_prerelease, version), default=None)
@@ -106,9 +108,7 @@ def _find_sdist(project: str, wanted: Version | None) -> tuple[str, str | None]:
             f"The index has no source archive of {project}{f' {wanted}' if wanted else ''}.",
             f"It has one for {newest}." if newest else "It has wheels alone: give the project's git URL.",
         )
-    name, url = sdists[version]
-    digest = re.search(r"#sha256=([0-9a-f]{64})", url)
-    return name, digest[1] if digest else None
+    return sdists[version].name, sdists[version].sha256
 
 
 def _from_git(what: str) -> Origin:
@@ -129,7 +129,8 @@ def _from_git(what: str) -> Origin:
             return capture(command, error=InputError, env=variables, timeout=GIT_SECONDS).strip()
 
         try:
-            git("clone", "--quiet", *([] if revision else ["--depth=1"]), "--", url, ".")
+            # Not shallow, since versions come from tags.
+            git("clone", "--quiet", "--filter=blob:none", "--", url, ".")
             if revision:
                 git("checkout", "--quiet", revision, "--")
             git("submodule", "update", "--quiet", "--init", "--recursive")

@@ -1,47 +1,26 @@
-"""Addresses of the registries, from the user's own apt, pip and conda settings."""
+"""Addresses of the registries, from the user's own apt and conda settings."""
 
 from __future__ import annotations
 
-import json
 import os
 import re
-import sys
-from dataclasses import dataclass
 from pathlib import Path
 
 import yaml
 
 from rocm_env.core.errors import InputError
-from rocm_env.core.process import capture
+from rocm_env.core.machine import system_root
 from rocm_env.core.text import read_toml, read_user_text
 from rocm_env.settings.tool import Settings
 from rocm_env.sources.credentials import without_credentials
 
-# pip has no public way to ask for its settings with their defaults filled in.
-_ASK_PIP = """
-import json
-from pip._internal.commands import create_command
-options, _ = create_command("download").parse_args([])
-indexes = [] if options.no_index else [options.index_url, *options.extra_index_urls]
-print(json.dumps([indexes, options.find_links, options.cert]))
-"""
-
-
-@dataclass(frozen=True)
-class PipSettings:
-    indexes: list[str]
-    find_links: list[str]
-    certificates: str | None
+# python-apt-common has it, on Ubuntu's desktops and servers too.
+_DEBIAN_TEMPLATE = "usr/share/python-apt/templates/Debian.info"
 
 
 def as_url(place: str) -> str:
     """A folder may stand wherever an address may."""
     return (place if "://" in place else Path(place).expanduser().resolve().as_uri()).rstrip("/")
-
-
-def pip_settings() -> PipSettings:
-    indexes, links, certificates = json.loads(capture([sys.executable, "-c", _ASK_PIP], error=InputError))
-    return PipSettings([as_url(index) for index in indexes], [as_url(link) for link in links], certificates)
 
 
 def _apt_addresses(path: Path) -> list[str]:
@@ -60,8 +39,14 @@ def _without_indirection(address: str) -> list[str]:
     return [address]
 
 
+def _debians_main_address() -> list[str]:
+    template = system_root(os.environ) / _DEBIAN_TEMPLATE
+    text = template.read_text(errors="replace") if template.is_file() else ""
+    return re.findall(r"(?m)^BaseURI:\s*(\S+/debian)/?\s*$", text)[:1]
+
+
 def debian_mirrors(settings: Settings, apt_folder: Path | None = None) -> list[str]:
-    """Mirrors to try in turn: the setting's, else those that apt uses for Debian itself."""
+    """Mirrors to try in turn: the setting's, else apt's for Debian, else Debian's main address."""
     if settings.debian_mirror:
         return [as_url(place) for place in settings.debian_mirror.replace(",", " ").split()]
     apt = apt_folder or Path(os.environ.get("ROCM_ENV_APT_FOLDER") or "/etc/apt")
@@ -73,7 +58,11 @@ def debian_mirrors(settings: Settings, apt_folder: Path | None = None) -> list[s
         for named in _apt_addresses(path)
         for address in _without_indirection(named)
     ]
-    return list(dict.fromkeys(address for address in found if address.endswith("/debian")))
+    mirrors = [address for address in found if address.endswith("/debian")]
+    # On Ubuntu, an address that ends so is most often some vendor's own repository.
+    if not mirrors or any(address.endswith("/ubuntu") for address in found):
+        mirrors += _debians_main_address()
+    return list(dict.fromkeys(mirrors))
 
 
 def _conda_channel_alias() -> str:
