@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from rocm_env.binary.offload_bundle import write_bundle
 from rocm_env.compiler.failures import recorded_failures
-from rocm_env.compiler.fatbin import offload_bundle
 from rocm_env.compiler.setup import prepare_bytecode
 from rocm_env.core.cache import cache_root
 
@@ -100,7 +100,7 @@ def test_bundles_are_what_clang_writes(default_sdk, tmp_path):
         "-output=out",
     ]
     subprocess.run(command, cwd=tmp_path, check=True)
-    assert offload_bundle(objects) == (tmp_path / "out").read_bytes()
+    assert write_bundle(objects) == (tmp_path / "out").read_bytes()
 
 
 @pytest.mark.parametrize(
