@@ -39,6 +39,7 @@ requirements:
     - rattler-build >=0.63,<0.64
     - py-rattler >=0.26
     - boto3
+    - httpx
     - msgpack-python
     - packaging
     - pathspec

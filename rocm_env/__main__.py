@@ -1,0 +1,3 @@
+from rocm_env.cli.main import main
+
+raise SystemExit(main())
