@@ -5,9 +5,14 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
-from rocm_env.conda.index import SUBDIRS, Entry, read_index
+from rocm_env.channel.local import has_shape
+from rocm_env.conda.build_record import read_build_record
+from rocm_env.conda.index import INDEX, SUBDIRS, Entry, Index, entry_of
 from rocm_env.core.errors import InputError
 
+REPAIR = (
+    "Run the `rocm-env build` that made it again: that repairs the channel, and builds only what is lost."
+)
 MUTEX = "rocm-env-target"
 
 
@@ -15,6 +20,7 @@ MUTEX = "rocm-env-target"
 class Listed:
     path: Path
     entry: Entry
+    has_failed: bool = False  # its tests, so that it has left the index
 
     @property
     def name(self) -> str:
@@ -31,15 +37,26 @@ class Listed:
         return needs_target and not self.name.startswith("rocm-gfx")
 
 
-def listed_packages(root: Path) -> list[Listed]:
+def _index(folder: Path) -> Index:
+    try:
+        if (folder / INDEX).is_file() and all(map(has_shape, (index := Index.read(folder)).entries.values())):
+            return index
+    except ValueError:
+        pass
+    raise InputError(f"{folder / INDEX} is {'damaged' if (folder / INDEX).exists() else 'missing'}.", REPAIR)
+
+
+def listed_packages(root: Path, *, with_failed: bool = False) -> list[Listed]:
     """The extensions come last, after all that they may need."""
-    if not any((root / subdir / "repodata.json").is_file() for subdir in SUBDIRS):
+    if not any(
+        (root / subdir / INDEX).is_file() or any(root.glob(f"{subdir}/*.conda")) for subdir in SUBDIRS
+    ):
         raise InputError(f"{root} is not a channel.", "Build one with `rocm-env build`, or name its folder.")
     found = []
     for folder in (root / subdir for subdir in SUBDIRS):
-        try:
-            found += [Listed(folder / name, entry) for name, entry in sorted(read_index(folder).items())]
-        except (ValueError, AttributeError, TypeError):
-            remedy = "Delete it: the next build writes it anew."
-            raise InputError(f"{folder / 'repodata.json'} is damaged.", remedy) from None
+        index = _index(folder)
+        found += [Listed(folder / name, entry) for name, entry in sorted(index.entries.items())]
+        failed = [folder / name for name, reason in sorted(index.withdrawn.items()) if reason == "failed"]
+        for path in failed if with_failed else ():
+            found += [Listed(path, entry_of(path), has_failed=True)] if read_build_record(path) else []
     return sorted(found, key=lambda listed: listed.is_extension)

@@ -27,6 +27,16 @@ def label_path(label: str) -> str:
     return f"label/{label}" if label else ""
 
 
+def place_of(package: Path) -> str:
+    """Where in a channel the package goes."""
+    return f"{label_path(label_of(package.name))}/{package.parent.name}/{package.name}".lstrip("/")
+
+
+def repair_with_labels(root: Path) -> None:
+    for label in (*LABELS, MAIN):
+        Channel(root / label_path(label)).repair()
+
+
 def add_with_labels(root: Path, packages: Iterable[Path]) -> None:
     packages = list(packages)
     for label in (*LABELS, MAIN):

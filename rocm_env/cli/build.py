@@ -10,8 +10,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from rocm_env.channel import wheel
+from rocm_env.channel.local import Channel
 from rocm_env.cli.build_cuda import build_for_cuda, is_for_cuda
-from rocm_env.cli.output import print_json, print_note
+from rocm_env.cli.build_plan import print_plan
+from rocm_env.cli.output import Waits, print_json, print_note
 from rocm_env.cli.progress import progress
 from rocm_env.conda import variants
 from rocm_env.conda.rattler_build import executable
@@ -20,10 +22,11 @@ from rocm_env.core.cache_usage import in_use, parse_size, prune
 from rocm_env.core.errors import InputError
 from rocm_env.core.process import pasteable
 from rocm_env.core.system import require_linux
+from rocm_env.core.watching import watched_by
 from rocm_env.gputest.gate import LEVELS
+from rocm_env.matrix.build import plan_build
 from rocm_env.matrix.cells import Cell, Request
-from rocm_env.matrix.execute import execute, mark_cached
-from rocm_env.matrix.plan import plan
+from rocm_env.matrix.execute import execute
 from rocm_env.sdk.pythons import with_gpu_tools
 from rocm_env.settings.tool import load_settings
 from rocm_env.targets import choose_targets, parse_targets, require_known
@@ -53,13 +56,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="V,W",
         help=f"torch + ROCm pairs (default: {variants.DEFAULT_TORCH})",
     )
-    add("--torch-from", metavar="PYTHON",
-        help="build for this Python's ROCm torch (default: the active environment's)")  # fmt: skip
+    add(
+        "--torch-from",
+        metavar="PYTHON",
+        help="build for this Python's ROCm torch (default: the active environment's)",
+    )
     add("--sdk", metavar="SDK", help="auto, default, conda-forge, therock or an SDK's folder")
     add("--backend", metavar="B", help="auto, hip, or cuda to build a folder as it is, with nvcc")
     add("--channel", metavar="DIR", help="where the packages go (default: ./channel)")
-    add("--runner", default="auto", choices=["auto", "hardware", "emulator", "simulator", "none"],
-        help="what runs the GPU tests (default: the first that can)")  # fmt: skip
+    add(
+        "--runner",
+        default="auto",
+        choices=["auto", "hardware", "emulator", "simulator", "none"],
+        help="what runs the GPU tests (default: the first that can)",
+    )
     add(
         "--build-env",
         action="append",
@@ -72,6 +82,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--plain", action="store_true", help="compile as a stock build does, sharing nothing")
     add("--shard", default="1/1", metavar="I/N", help="build only the I-th of N parts of the matrix")
     add("--dry-run", action="store_true", help="solve and list the cells, and build nothing")
+    add("--verbose", "-v", action="store_true", help="show the commands that are run")
     add("--json", action="store_true", help="print the result as one JSON object")
 
 
@@ -125,6 +136,7 @@ def _request(arguments: argparse.Namespace) -> Request:
         sdk=arguments.sdk or settings.sdk,
         torch_from=torch_from,
         dry_run=arguments.dry_run,
+        verbose=arguments.verbose,
     )
 
 
@@ -143,13 +155,21 @@ def _print_failures(cells: Sequence[Cell]) -> None:
                 print_note(f"  enter the kept build: {pasteable(command)}")
 
 
+def _install_specs(cell: Cell, channel: Path) -> str:
+    """With the version where the channel has others, of which a solver would take the highest."""
+    assert cell.package
+    versions = {entry["version"] for entry in Channel(channel).entries() if entry["name"] == cell.name}
+    version = f"=={cell.package.name.rsplit('-', 2)[1]}" if len(versions) > 1 else ""
+    return f"{cell.name}{version} rocm-{cell.target.members[0]}"
+
+
 def _print_install_lines(cells: Sequence[Cell], channel: Path) -> None:
     done = [cell for cell in cells if cell.package]
     if not done:
         return
     print_note(f"\n{len(done)} of {len(cells)} packages are in {channel}. Install one beside a ROCm torch:")
-    for name, selector in dict.fromkeys((cell.name, f"rocm-{cell.target.members[0]}") for cell in done):
-        print_note(f"  conda install -c {shlex.quote(channel.as_uri())} -c conda-forge {name} {selector}")
+    for specs in dict.fromkeys(_install_specs(cell, channel) for cell in done):
+        print_note(f"  conda install -c {shlex.quote(channel.as_uri())} -c conda-forge {specs}")
     if any(cell.tests and cell.tests["runner"] == "simulator" for cell in done):
         print_note("Tests marked `simulator` ran on this machine's CPU, not on an AMD GPU.")
 
@@ -167,13 +187,13 @@ def run(arguments: argparse.Namespace) -> int:
     if is_for_cuda(arguments, request):
         return build_for_cuda(request, as_json=arguments.json)
     cache_limit = parse_size(request.settings.cache_limit)
-    with in_use(cache_root()):
-        cells = plan(request)
-        if arguments.dry_run:
-            mark_cached(cells, request)
-            print_note("\n".join(f"{cell.label}: {cell.status}" for cell in cells))
-        else:
-            with progress(cells) as announce:
+    with in_use(cache_root()), watched_by(Waits()):
+        print_note("Planning: reading the sources and solving the environments.")
+        planned = plan_build(request)
+        cells = planned.cells
+        print_plan(planned, request)
+        if not arguments.dry_run:
+            with progress(cells, verbose=request.verbose) as announce:
                 execute(cells, request, announce)
             _print_install_lines(cells, request.channel)
             if arguments.wheel:

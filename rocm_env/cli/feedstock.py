@@ -15,7 +15,7 @@ from rocm_env.conda import variants
 from rocm_env.conda.recipes import Recipe
 from rocm_env.core.errors import InputError
 from rocm_env.core.process import without_secrets
-from rocm_env.matrix.plan import recipe_folder
+from rocm_env.matrix.sources import recipe_folder
 from rocm_env.scaffold.feedstock import Feedstock, write_feedstock
 from rocm_env.settings.tool import Settings, load_settings
 from rocm_env.sources.downloads import debian_folder, pypi_files, pypi_folder

@@ -14,7 +14,7 @@ from typing import NoReturn
 
 from rocm_env import __version__
 from rocm_env.cli.output import print_error, print_json
-from rocm_env.core.errors import InputError, RocmEnvError
+from rocm_env.core.errors import InputError, RocmEnvError, from_os_error
 
 COMMANDS = {
     "build": "build, audit and test packages into a channel",
@@ -77,7 +77,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except RocmEnvError as error:
         failure = error
     except OSError as error:
-        failure = RocmEnvError(f"{error.strerror}: {error.filename}" if error.filename else str(error))
+        failure = from_os_error(error)
     except KeyboardInterrupt:
         failure = RocmEnvError("Interrupted.")
         failure.exit_code = INTERRUPTED

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 
 from rocm_env.core.errors import RocmEnvError
 from rocm_env.core.process import without_secrets
+from rocm_env.core.watching import Watcher
 
 SCHEMA = 1
 
@@ -22,3 +23,11 @@ def print_note(text: str) -> None:
 
 def print_error(error: RocmEnvError) -> None:
     print_note(f"error: {error}")
+
+
+class Waits(Watcher):
+    """Says what a command waits for, outside any cell."""
+
+    def waiting(self, what: str) -> None:
+        if what:
+            print_note(f"Waiting for {what}.")

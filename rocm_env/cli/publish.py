@@ -7,9 +7,10 @@ from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
 
-from rocm_env.channel.publish.publisher import parse_destination, publish
-from rocm_env.cli.output import print_json, print_note
+from rocm_env.channel.publish.publisher import MEANINGS, parse_destination, publish
+from rocm_env.cli.output import Waits, print_json, print_note
 from rocm_env.conda.rattler_build import executable
+from rocm_env.core.watching import watched_by
 from rocm_env.gputest.gate import LEVELS
 from rocm_env.settings.tool import load_settings
 
@@ -41,16 +42,21 @@ def run(arguments: argparse.Namespace) -> int:
     root = Path(arguments.channel or load_settings().channel).expanduser().resolve()
     destination = parse_destination(arguments.to, arguments.url, executable())
     outcomes = []
-    for outcome in publish(
-        root, destination,
-        require=arguments.require, allow_untested=arguments.allow_untested, dry_run=arguments.dry_run,
-    ):  # fmt: skip
-        print_note(f"{outcome.status:<9}{outcome.file}")
-        outcomes.append(outcome)
+    steps = publish(
+        root,
+        destination,
+        require=arguments.require,
+        allow_untested=arguments.allow_untested,
+        dry_run=arguments.dry_run,
+    )
+    with watched_by(Waits()):
+        for outcome in steps:
+            print_note(f"{outcome.status:<10}{outcome.file}")
+            outcomes.append(outcome)
     counts = Counter(outcome.status for outcome in outcomes)
     print_note(f"\n{destination.name}: {', '.join(f'{count} {status}' for status, count in counts.items())}")
-    if counts["kept"]:
-        print_note("`kept`: a different file of that name was there first, and stays.")
+    for status in (status for status in MEANINGS if counts[status]):
+        print_note(f"`{status}`: {MEANINGS[status]}.")
     if arguments.json:
         print_json({"destination": destination.name, "packages": [asdict(outcome) for outcome in outcomes]})
     return 0

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from rocm_env.channel.local import apply_test_record
 from rocm_env.cli.output import print_json, print_note
 from rocm_env.core.errors import GpuTestError, InputError
 from rocm_env.core.system import SUBDIR
@@ -85,6 +86,7 @@ def _test(package: Path, arguments: argparse.Namespace) -> dict[str, Any]:
     log, error = report.pop("log"), report.get("error")
     if "tests" in report:
         add_result(package, report)
+        apply_test_record(package)
         print_note(f"{package.name}: {_describe(report['tests'])}\n  record: {record_path(package)}")
     if arguments.require and not error:
         try:

@@ -24,7 +24,9 @@ from rocm_env.core.files import write_json
 from rocm_env.core.job import JOB_VARIABLE
 from rocm_env.core.machine import blame_full_disk
 from rocm_env.core.process import Command, capture, pasteable, without_secrets
+from rocm_env.core.real_error import real_error
 from rocm_env.core.text import read_user_text
+from rocm_env.core.watching import watcher
 from rocm_env.sources.downloads import debian_folder, pypi_folder
 
 TEST_STEP = "rocm-env-step test"
@@ -111,15 +113,21 @@ class Launcher:
                 raise KeyboardInterrupt
             process = subprocess.Popen(
                 [sys.executable, "-I", "-S", supervisor.__file__, *command],
-                env={**_environment(job_file), **self._variables}, start_new_session=True,
-                stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
-            )  # fmt: skip
+                env={**_environment(job_file), **self._variables},
+                start_new_session=True,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+            )
             self._running.add(process)
         assert process.stdout
+        watcher().running(command, log)
         with process, log.open("a", encoding="utf-8", buffering=1) as handle:
             handle.write(f"$ {pasteable(command)}\n")
             for line in process.stdout:
-                handle.write(without_secrets(line.decode(errors="replace")))
+                text = without_secrets(line.decode(errors="replace"))
+                handle.write(text)
+                watcher().output(text)
                 if installing and _ENVIRONMENTS_INSTALLED in line:
                     installing.close()
         with self._lock:
@@ -172,8 +180,8 @@ def _is_test_step(test: Mapping[str, Any]) -> bool:
     return content in (TEST_STEP, [TEST_STEP]) and not test.get("requirements", {}).get("build")
 
 
-def last_words(log: Path, lines: int = 12) -> str:
-    """The end of a log, without rattler-build's advice on debugging."""
-    text = log.read_text(encoding="utf-8", errors="replace")
-    said = [line for line in text.rsplit("Script failed with status", 1)[0].splitlines() if line.strip()]
-    return "\n".join(f"  {line[:300]}" for line in said[-lines:])
+def last_words(log: Path) -> str:
+    """Why the log's last command failed, without rattler-build's advice on debugging."""
+    text = log.read_text(encoding="utf-8", errors="replace").rsplit("Script failed with status", 1)[0]
+    said = real_error(text.rpartition("\n$ ")[2].removesuffix("[ERROR] "))
+    return "\n".join(line[:300] for line in said.splitlines())

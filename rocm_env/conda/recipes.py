@@ -10,19 +10,13 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
+from rocm_env.conda.frozen_recipe import FrozenRecipe, freeze
 from rocm_env.conda.rattler_build import render
-from rocm_env.core.digests import NOT_CONTENT, tree_digest, value_digest
+from rocm_env.core.digests import tree_digest, value_digest
 from rocm_env.core.errors import InputError
+from rocm_env.core.not_source import TOOL_FOLDERS
 from rocm_env.settings.tool import Settings
 from rocm_env.sources.downloads import debian_folder, fetch_debian, fetch_pypi, pypi_folder
-
-_NOT_SOURCE = NOT_CONTENT | {".mypy_cache", ".pytest_cache", ".ruff_cache"}
-
-
-def _source_digest(path: Path) -> str:
-    """A project may hold the channel that it is built into. Any other folder of that name is source."""
-    holds_channel = (path / "channel/.lock").exists() or (path / "channel/label").is_dir()
-    return tree_digest(path, _NOT_SOURCE | ({"channel"} if holds_channel else set()))
 
 
 def spec_name(spec: str) -> str:
@@ -67,30 +61,34 @@ class Recipe:
         return found
 
     @cached_property
+    def frozen(self) -> FrozenRecipe:
+        """What is handed to rattler-build, so that an edit during the build changes nothing."""
+        return freeze(self.folder, self.rendered)
+
+    @cached_property
     def digest(self) -> str:
-        """Covers the recipe's folder and its local sources; downloads are covered by their checksums."""
-        local = [
-            self.folder / source["path"] for source in self.rendered.get("source", []) if "path" in source
-        ]
-        for path in local:
-            if not path.exists():
-                raise InputError(f"{self.name}'s source {path} does not exist.")
-        return value_digest([_source_digest(path) for path in (self.folder, *local)])
+        """Covers all that the build reads. rocm-env's own recipes read only their folders and sources."""
+        if self.rendered.get("extra", {}).get("rocm-env-role") != "support":
+            return self.frozen.digest
+        local = [source["path"] for source in self.rendered.get("source", []) if "path" in source]
+        return value_digest([tree_digest(self.folder / path, TOOL_FOLDERS) for path in (".", *local)])
 
     def fetch_sources(self, settings: Settings) -> None:
         """Put the sources that come from a registry where the rendered recipe looks for them."""
         pypi, debian = f"{pypi_folder().as_uri()}/", f"{debian_folder().as_uri()}/"
         for source in self.rendered.get("source", []):
             urls = source.get("url", [])
-            for url in [urls] if isinstance(urls, str) else urls:
+            urls = [urls] if isinstance(urls, str) else urls
+            others = [url for url in urls if not url.startswith((pypi, debian))]
+            for url in urls:
                 if not url.startswith((pypi, debian)):
                     continue
                 if "sha256" not in source:
                     raise InputError(f"{self.name}'s source {url.rpartition('/')[2]} has no sha256.")
                 if url.startswith(debian):
-                    fetch_debian(unquote(url.removeprefix(debian)), source["sha256"], settings)
+                    fetch_debian(unquote(url.removeprefix(debian)), source["sha256"], settings, others)
                     continue
                 parts = unquote(url.removeprefix(pypi)).split("/")
                 if len(parts) != 3 or parts[0] != parts[1][:1]:
                     raise InputError(f"{self.name}'s PyPI source must have the form INITIAL/PROJECT/FILE.")
-                fetch_pypi(parts[1], parts[2], source["sha256"])
+                fetch_pypi(parts[1], parts[2], source["sha256"], others)

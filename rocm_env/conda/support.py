@@ -31,6 +31,10 @@ def _intact_packages(home: Path) -> list[Path]:
     return packages if all(map(read_build_record, packages)) else []
 
 
+def is_built(support: Support) -> bool:
+    return any(_home(support.recipe.folder, support.inputs).glob("*/*.conda"))
+
+
 def _packages(
     recipe: Path, variant: Variant, channels: list[Path], inputs: str, launcher: Launcher
 ) -> list[Path]:

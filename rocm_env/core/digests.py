@@ -5,10 +5,13 @@ from __future__ import annotations
 import hashlib
 import json
 import os
+import time
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
 NOT_CONTENT = frozenset({"__pycache__", ".git", ".pixi"})
+_CLOCK_STEP_SECONDS = 2
+_settled: dict[tuple[object, ...], str] = {}
 
 
 def file_sha256(path: Path | str) -> str:
@@ -17,6 +20,20 @@ def file_sha256(path: Path | str) -> str:
         while block := handle.read(1 << 20):
             digest.update(block)
     return digest.hexdigest()
+
+
+def settled_sha256(path: Path) -> str:
+    """`file_sha256`, read once in a process for as long as the file stays untouched."""
+    status = path.stat()
+    key = (str(path), status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    if key in _settled:
+        return _settled[key]
+    # A second write within the clock's step would leave the times as they are.
+    is_settled = time.time() - max(status.st_mtime, status.st_ctime) > _CLOCK_STEP_SECONDS
+    digest = file_sha256(path)
+    if is_settled:
+        _settled[key] = digest
+    return digest
 
 
 def value_digest(*values: object) -> str:

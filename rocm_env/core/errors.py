@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import errno
 from collections.abc import Iterable
 
 
@@ -58,3 +59,13 @@ def suggestion(typed: str, known: Iterable[str]) -> str:
     """A 'Did you mean' sentence with a trailing space, or nothing when no name is close."""
     close = difflib.get_close_matches(typed, list(known), n=1)
     return f"Did you mean {close[0]}? " if close else ""
+
+
+def from_os_error(error: OSError) -> RocmEnvError:
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        place = error.filename2 or error.filename  # a copy names its source first
+        return RocmEnvError(
+            f"The disk of {place} is full." if place else "The disk of the cache or the channel is full.",
+            "Make room there. `rocm-env cache prune --to 5G` does so in the cache.",
+        )
+    return RocmEnvError(f"{error.strerror}: {error.filename}" if error.filename else str(error))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import json
 import os
 import shutil
@@ -11,6 +12,8 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from rocm_env.core.watching import watcher
 
 if sys.platform == "win32":
     from rocm_env.core.win32 import lock_file as lock_file
@@ -36,6 +39,10 @@ def staged_file(path: Path) -> Iterator[Path]:
     try:
         yield temporary
         os.replace(temporary, path)
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):  # which names no file, or a copy's source
+            raise OSError(error.errno, error.strerror, str(path)) from None
+        raise
     finally:
         temporary.unlink(missing_ok=True)
 
@@ -74,8 +81,30 @@ def copy_file(source: Path, destination: Path) -> None:
 
 
 @contextmanager
-def locked(path: Path, *, wait: bool = True, shared: bool = False) -> Iterator[bool]:
-    """Hold a lock, which the kernel drops if the process dies. Yields whether it is held."""
+def locked(path: Path, *, wait: bool = True, shared: bool = False, holder: str = "") -> Iterator[bool]:
+    """Hold a lock, which the kernel drops if the process dies. Yields whether it is held.
+
+    `holder` tells the user what a wait is for.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("a") as handle:
-        yield lock_file(handle.fileno(), shared=shared, wait=wait)
+        held = lock_file(handle.fileno(), shared=shared, wait=False)
+        if wait and not held:
+            watcher().waiting(holder or f"another build, which holds {path}")
+            held = lock_file(handle.fileno(), shared=shared, wait=True)
+            watcher().waiting("")
+        yield held
+
+
+@contextmanager
+def locked_for_reading(path: Path, holder: str = "") -> Iterator[None]:
+    """A shared lock, which works in a folder that the user cannot write to as well."""
+    if os.access(path if path.exists() else path.parent, os.W_OK):
+        with locked(path, shared=True, holder=holder):
+            yield
+    elif path.exists():
+        with path.open("rb") as handle:
+            lock_file(handle.fileno(), shared=True, wait=True)
+            yield
+    else:
+        yield

@@ -7,9 +7,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from rocm_env.conda.recipes import Recipe
 from rocm_env.conda.resolver import Environment
 from rocm_env.conda.variants import Variant
 from rocm_env.core.errors import RocmEnvError
+from rocm_env.matrix.activity import Activity
 from rocm_env.settings.tool import Settings
 from rocm_env.targets import Target
 
@@ -32,6 +34,8 @@ class Request:
     sdk: str = "auto"  # or default, conda-forge, therock, a folder
     torch_from: Path | None = None
     dry_run: bool = False
+    verbose: bool = False
+    warm_up: str = ""
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,9 @@ class Cell:
     inputs: str = ""
     prerequisites: tuple[Cell, ...] = ()
     provision: Provision = field(default_factory=Provision)
+    recipe: Recipe | None = None  # the environment's, unless its sources depend on the target
+    needed_by: dict[str, str] = field(default_factory=dict)  # for what each other package needs this one
+    activity: Activity = field(default_factory=Activity)
     status: Status = "planned"
     stage: str = "waiting"
     seconds: float = 0.0
@@ -74,6 +81,7 @@ class Cell:
         counts = ("passed", "failed", "skipped", "kernel_launches", "kernels_launched", "kernels_total")
         return {
             "name": self.name,
+            "version": self.recipe and self.recipe.version,
             "gfx": self.target.name,
             "python": self.variant["python"],
             "torch": self.variant["pytorch"],

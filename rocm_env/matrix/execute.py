@@ -2,22 +2,29 @@
 
 from __future__ import annotations
 
+import threading
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from queue import Empty, SimpleQueue
 
+from rocm_env.channel.labels import repair_with_labels
+from rocm_env.channel.local import Channel
 from rocm_env.conda.rattler_build import Launcher
-from rocm_env.core.errors import BuildError, RefusedError, RocmEnvError
+from rocm_env.core.errors import BuildError, RefusedError, RocmEnvError, from_os_error
 from rocm_env.core.machine import job_limit
+from rocm_env.core.watching import watched_by
 from rocm_env.matrix.cells import Cell, Request
-from rocm_env.matrix.pipeline import Pipeline, take_from_channel
+from rocm_env.matrix.pipeline import Pipeline
+from rocm_env.matrix.up_to_date import take_from_channel
 
 MAX_CELLS_AT_ONCE = 8  # each holds an environment on disk, and the compiles within them fill the cores
+_GRACE_SECONDS = 2  # for threads to clean up after an interruption
 
 
 def mark_cached(cells: Sequence[Cell], request: Request) -> None:
+    stock = Channel(request.channel).stock({cell.name for cell in cells})
     for cell in cells:
-        if cell.status == "planned" and take_from_channel(cell, request):
+        if cell.status == "planned" and take_from_channel(cell, request, stock):
             cell.status = cell.stage = "cached"
 
 
@@ -28,48 +35,72 @@ def _fail(cell: Cell, error: RocmEnvError) -> None:
 
 def _fetch_sources(cells: Sequence[Cell], request: Request) -> None:
     """Before any build, so that a wrong checksum or a dead mirror costs no compile."""
-    by_environment = {
-        cell.environment: [other for other in cells if other.environment is cell.environment]
-        for cell in cells
-    }
-    for environment, sharing in by_environment.items():
-        assert environment
+    sharing: dict[int, list[Cell]] = {}
+    for cell in cells:
+        sharing.setdefault(id(cell.recipe), []).append(cell)
+    for alike in sharing.values():
+        assert alike[0].recipe
         try:
-            environment.recipe.fetch_sources(request.settings)
+            alike[0].recipe.fetch_sources(request.settings)
         except RocmEnvError as error:
-            for cell in sharing:
+            for cell in alike:
                 _fail(cell, error)
 
 
-def execute(cells: Sequence[Cell], request: Request, announce: Callable[[Cell], None]) -> None:
-    """Fills in each cell's outcome. `announce` is called, from any thread, whenever a cell moves on."""
-    mark_cached(cells, request)
-    _fetch_sources([cell for cell in cells if cell.status == "planned"], request)
-    launcher = Launcher()
-    futures: dict[Cell, Future[None]] = {}
-
-    def run(cell: Cell) -> None:
-        for other in cell.prerequisites:
-            futures[other].result()
-        started = time.monotonic()
-        try:
-            if cell.status == "planned":
-                if missing := [other.name for other in cell.prerequisites if other.error]:
-                    raise BuildError(f"It needs {', '.join(missing)}, which failed.")
-                Pipeline(cell, request, launcher, announce).run()
-        except RocmEnvError as error:
-            _fail(cell, error)
-        except OSError as error:
-            _fail(cell, RocmEnvError(str(error)))
-        cell.seconds, cell.stage = time.monotonic() - started, cell.status
-        announce(cell)
-
-    pool = ThreadPoolExecutor(min(job_limit(), MAX_CELLS_AT_ONCE))
+def _run(cell: Cell, request: Request, launcher: Launcher, announce: Callable[[Cell], None]) -> None:
+    started = time.monotonic()
     try:
-        for cell in cells:
-            futures[cell] = pool.submit(run, cell)
-        for future in futures.values():
-            future.result()
+        if cell.status == "planned":
+            if missing := [other.name for other in cell.prerequisites if other.error]:
+                raise BuildError(f"It needs {', '.join(missing)}, which failed.")
+            with watched_by(cell.activity):
+                Pipeline(cell, request, launcher, announce).run()
+    except RocmEnvError as error:
+        _fail(cell, error)
+    except OSError as error:
+        _fail(cell, from_os_error(error))
+    cell.activity.follow(None)
+    cell.seconds, cell.stage = time.monotonic() - started, cell.status
+    announce(cell)
+
+
+def execute(cells: Sequence[Cell], request: Request, announce: Callable[[Cell], None]) -> None:
+    """Fills in the outcome of each cell that `mark_cached` has left.
+
+    `announce` is called, from any thread, whenever a cell moves on.
+    """
+    _fetch_sources([cell for cell in cells if cell.status == "planned" and not cell.package], request)
+    launcher, at_once = Launcher(), min(job_limit(), MAX_CELLS_AT_ONCE)
+    ended: SimpleQueue[tuple[Cell, BaseException | None]] = SimpleQueue()
+    waiting, running, finished = list(cells), dict[Cell, threading.Thread](), set[Cell]()
+
+    def work(cell: Cell) -> None:
+        try:
+            _run(cell, request, launcher, announce)
+            ended.put((cell, None))
+        except BaseException as error:  # the main thread raises it
+            ended.put((cell, error))
+
+    try:
+        while waiting or running:
+            ready = [cell for cell in waiting if finished.issuperset(cell.prerequisites)]
+            for cell in ready[: at_once - len(running)]:
+                waiting.remove(cell)
+                # A daemon, because nothing can wake a thread that waits for another build's lock.
+                running[cell] = threading.Thread(target=work, args=[cell], daemon=True)
+                running[cell].start()
+            try:
+                cell, error = ended.get(timeout=0.5)  # Windows delivers Ctrl-C only between waits
+            except Empty:
+                continue
+            del running[cell]
+            finished.add(cell)
+            if error:
+                raise error
     finally:
-        pool.shutdown(wait=False, cancel_futures=True)
         launcher.stop()
+        deadline = time.monotonic() + _GRACE_SECONDS
+        for thread in running.values():
+            thread.join(max(0, deadline - time.monotonic()))
+    if any(cell.package for cell in cells):  # a build that achieves nothing leaves the channel alone
+        repair_with_labels(request.channel)

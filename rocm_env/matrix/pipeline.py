@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import shutil
 import tempfile
 import uuid
@@ -11,48 +10,28 @@ from dataclasses import replace
 from pathlib import Path
 
 from rocm_env.audit import audit_file
-from rocm_env.channel.labels import add_with_labels
-from rocm_env.channel.local import Channel
+from rocm_env.channel.labels import add_with_labels, place_of
+from rocm_env.channel.local import Channel, apply_test_record
 from rocm_env.conda.build_record import read_build_record, write_build_record
 from rocm_env.conda.index import link_channel
 from rocm_env.conda.rattler_build import Launcher
+from rocm_env.conda.recipes import spec_name
 from rocm_env.conda.support import selector_packages, support_packages
 from rocm_env.core.cache import cache_root
-from rocm_env.core.errors import AuditError, BuildError, GpuTestError
+from rocm_env.core.errors import AuditError, BuildError
 from rocm_env.core.files import locked
 from rocm_env.core.job import Job
+from rocm_env.core.own_code import checking_code
 from rocm_env.core.process import is_one_word
+from rocm_env.core.progress import PROGRESS_VARIABLE, VERBOSE_VARIABLE
 from rocm_env.core.system import WINDOWS
-from rocm_env.gputest.gate import LEVELS, require_tested, standing_results
-from rocm_env.gputest.record import UNTESTED, add_result, read_results
+from rocm_env.gputest.gate import require_tested
+from rocm_env.gputest.record import UNTESTED, add_result
 from rocm_env.matrix.cells import Cell, Request
 from rocm_env.matrix.companions import companion_packages
 from rocm_env.matrix.steps import build_variables, read_report, run_tests, step_error, write_job
+from rocm_env.matrix.up_to_date import is_checked, take_from_channel
 from rocm_env.settings.build import read_build_settings
-from rocm_env.targets import detect_gpus
-
-_gpus = functools.cache(detect_gpus)
-
-
-def take_from_channel(cell: Cell, request: Request) -> bool:
-    """Fill the cell in from an up-to-date package. Returns whether that leaves nothing to do."""
-    cell.package = Channel(request.channel).find(cell.name, cell.inputs)
-    record = cell.package and read_build_record(cell.package)
-    if not cell.package or not record:
-        return False
-    results = [result["tests"] for result in standing_results(read_results(cell.package))]
-    wanted = {"none": LEVELS, "auto": ("hardware",) if _has_gpu_for(cell) else LEVELS}.get(request.runner)
-    fitting = [tests for tests in results if tests["runner"] in (wanted or [request.runner])]
-    cell.findings, cell.tests = record["findings"], fitting[-1] if fitting else None
-    try:
-        require_tested(cell.package, request.require, allow_untested=True)
-    except GpuTestError:
-        return False
-    return bool(fitting) or request.runner == "none"
-
-
-def _has_gpu_for(cell: Cell) -> bool:
-    return any(gpu.visible and gpu.effective in cell.target.members for gpu in _gpus())
 
 
 def _prerequisites(cell: Cell) -> Iterator[Cell]:
@@ -73,7 +52,8 @@ class Pipeline:
     def __init__(
         self, cell: Cell, request: Request, launcher: Launcher, announce: Callable[[Cell], None]
     ) -> None:
-        assert cell.environment
+        assert cell.environment and cell.recipe
+        self._recipe = cell.recipe
         self._cell, self._environment, self._request = cell, cell.environment, request
         self._launcher, self._announce = launcher, announce
         short_name = f"{cell.name}-{cell.target.label}-py{cell.variant['python']}-{cell.inputs[:8]}"
@@ -81,13 +61,20 @@ class Pipeline:
         self._log = cache_root() / "logs" / f"{short_name}.log"
         self._channels = [self._folder / "inputs", self._environment.solution.channel]
         self._job = Job(
-            cache=str(cache_root()), plain=request.plain, runner=request.runner,
-            sdk_root=str(cell.provision.sdk_root or ""), torch_python=str(cell.provision.torch_python or ""),
-        )  # fmt: skip
+            cache=str(cache_root()),
+            plain=request.plain,
+            runner=request.runner,
+            sdk_root=str(cell.provision.sdk_root or ""),
+            torch_python=str(cell.provision.torch_python or ""),
+        )
 
-    def _enter(self, stage: str) -> None:
+    def _enter(self, stage: str) -> dict[str, str]:
+        """Returns the variables with which a step reports its progress."""
+        events = self._folder / f"{stage}-progress.jsonl"
+        self._cell.activity.follow(events)
         self._cell.stage = stage
         self._announce(self._cell)
+        return {PROGRESS_VARIABLE: str(events), **({VERBOSE_VARIABLE: "1"} if self._request.verbose else {})}
 
     def _prepare(self) -> list[Path]:
         self._enter("preparing")
@@ -100,14 +87,17 @@ class Pipeline:
         return own
 
     def _build(self) -> Path:
-        self._enter("building")
         cell, output = self._cell, self._folder / "output"
-        variables = build_variables() | dict(self._request.build_env)
+        variables = build_variables() | dict(self._request.build_env) | self._enter("building")
         job_file = write_job(replace(self._job, environment=variables), self._folder, "build")
         packages = self._launcher.build(
-            self._environment.recipe.folder, cell.variant | {"rocm_env_inputs": cell.inputs},
-            channels=self._channels, folder=output, log=self._log, job_file=job_file,
-        )  # fmt: skip
+            self._recipe.frozen.folder,
+            cell.variant | {"rocm_env_inputs": cell.inputs},
+            channels=self._channels,
+            folder=output,
+            log=self._log,
+            job_file=job_file,
+        )
         report = read_report(self._folder, "build")
         cell.findings = report.get("findings", [])
         if len(packages) != 1:
@@ -120,11 +110,13 @@ class Pipeline:
     def _audit(self, package: Path) -> dict[str, object]:
         self._enter("auditing")
         verdict = audit_file(
-            package, archs=self._cell.target.archs,
+            package,
+            archs=self._cell.target.archs,
             forbidden_paths=[str(cache_root()), str(self._folder)],
-            torch_version=self._cell.variant["pytorch"], torch_python=self._cell.provision.torch_python,
-        )  # fmt: skip
-        if not read_build_settings(self._environment.recipe.folder).device_code:
+            torch_version=self._cell.variant["pytorch"],
+            torch_python=self._cell.provision.torch_python,
+        )
+        if not read_build_settings(self._recipe.frozen.folder).device_code:
             kept = [problem for problem in verdict.problems if problem.kind != "no-device-code"]
             verdict = replace(verdict, problems=tuple(kept))
         if verdict.problems:
@@ -133,10 +125,9 @@ class Pipeline:
         return dict(verdict.as_json())
 
     def _test(self, package: Path) -> None:
-        self._enter("testing")
         report, error = run_tests(
             package,
-            self._job,
+            replace(self._job, environment=self._enter("testing")),
             channels=self._channels,
             folder=self._folder,
             log=self._log,
@@ -145,32 +136,44 @@ class Pipeline:
         self._cell.tests = report.get("tests")
         if self._cell.tests:
             add_result(package, report)
+            apply_test_record(package)
         if error:
-            if self._cell.tests and self._cell.tests["status"] == "failed":
-                Channel(self._request.channel).withdraw(package)
             raise error
+
+    def _check(self, package: Path, *, is_new: bool) -> dict[str, object]:
+        """Audits and tests it. Returns what its build record says of that."""
+        audit = self._audit(package)
+        if self._request.runner != "none":
+            self._test(package)
+        elif is_new:
+            add_result(package, UNTESTED)
+        require_tested(package, self._request.require, allow_untested=True)
+        return {"audit": audit, "checked_by": checking_code()}
 
     def run(self) -> None:
         cell, request = self._cell, self._request
-        with locked(cache_root() / "locks" / self._log.stem):
-            if take_from_channel(cell, request):  # another build got there while this one waited
+        with locked(cache_root() / "locks" / self._log.stem, holder="another build of this cell"):
+            stock = Channel(request.channel).stock({cell.name})
+            if take_from_channel(cell, request, stock):  # another build got there while this one waited
                 cell.status = "cached"
                 return
             shutil.rmtree(self._folder, ignore_errors=True)
             self._log.unlink(missing_ok=True)
-            untested, cell.package, cell.log = cell.package, None, self._log
+            lacks_only_companions = is_checked(cell, request)
+            found, cell.package, cell.log = cell.package, None, self._log
             own = self._prepare()
-            package = untested or self._build()
-            audit = self._audit(package)
-            if request.runner != "none":
-                self._test(package)
-            elif not untested:
-                add_result(package, UNTESTED)
-            require_tested(package, request.require, allow_untested=True)
-            fields = {"inputs": cell.inputs, "variant": cell.variant, "findings": cell.findings}
-            write_build_record(package, {**fields, "audit": audit})
+            package = found or self._build()
+            record = (read_build_record(package) or {}) if found else {}
+            if not lacks_only_companions:
+                record |= self._check(package, is_new=not found)
+            self._enter("indexing")
             own += companion_packages(cell, package, own, self._launcher)
+            record |= {"inputs": cell.inputs, "variant": cell.variant, "findings": cell.findings}
+            to_run = set(map(spec_name, self._recipe.specs("run")))
+            record["needs"] = [other.name for other in cell.prerequisites if other.name in to_run]
+            record["companions"] = sorted({place_of(path) for path in own})
+            write_build_record(package, record)
             add_with_labels(request.channel, [*own, package])
             cell.package = request.channel / package.parent.name / package.name
-            cell.status = "built"
+            cell.status = "cached" if lacks_only_companions else "built"
             shutil.rmtree(self._folder, ignore_errors=True)

@@ -2,57 +2,36 @@
 
 from __future__ import annotations
 
-import itertools
 import re
-import shutil
-import tempfile
-from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from rocm_env.conda.pins import Pin, pins_for
-from rocm_env.conda.resolver import Environment, Resolver, is_support
+from rattler import MatchSpec, PackageRecord
+
+from rocm_env.conda.frozen_recipe import sources_depend_on_target
+from rocm_env.conda.index import slot_of
+from rocm_env.conda.pins import pins_for
+from rocm_env.conda.recipes import Recipe, spec_name
+from rocm_env.conda.resolver import Environment, Resolver
 from rocm_env.conda.solving import UnsolvableError
 from rocm_env.conda.variants import Variant, target_variant
-from rocm_env.core.cache import cache_root
-from rocm_env.core.checked_folder import checked_folder
-from rocm_env.core.digests import tree_digest, value_digest
-from rocm_env.core.errors import InputError, suggestion
-from rocm_env.core.library import recipe_folders, variant_files
+from rocm_env.core.digests import value_digest
+from rocm_env.core.errors import InputError, RocmEnvError
+from rocm_env.core.library import variant_files
+from rocm_env.core.system import SUBDIR
 from rocm_env.matrix.cells import Cell, Provision, Request
 from rocm_env.matrix.provision import provisions
-from rocm_env.scaffold.recipe import write_recipe
+from rocm_env.matrix.sources import SourceResult, find_recipes
+from rocm_env.settings.build import read_build_settings
 from rocm_env.targets import Target
 
-
-def _written_recipe(what: str, pins: Sequence[Pin]) -> Path:
-    home = cache_root() / "recipes"
-    home.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=home) as scratch:
-        write_recipe(what, Path(scratch), [pin.spec() for pin in pins])
-        entry = checked_folder(
-            home / tree_digest(Path(scratch)),
-            lambda staged: shutil.copytree(scratch, staged / "recipe"),
-            cache_root() / "locks/recipes",
-        )
-    return entry / "recipe"
+_PURPOSES = {"build": "to build", "host": "to build", "run": "to run", "test": "for its tests only"}
 
 
-def recipe_folder(what: str, pins: Sequence[Pin] = ()) -> Path:
-    known = {name: folder for name, folder in recipe_folders().items() if not is_support(name)}
-    path = Path(what).expanduser()
-    if what in known:
-        return known[what]
-    if (path / "recipe.yaml").is_file() or (path.name == "recipe.yaml" and path.is_file()):
-        return (path if path.is_dir() else path.parent).resolve()
-    if path.exists() or ":" in what:
-        return _written_recipe(what, pins)
-    if (spelled := what.lower().replace("_", "-")) in known:
-        return known[spelled]
-    raise InputError(
-        f"There is no recipe, folder or archive named {what}.",
-        f"{suggestion(what, known)}The recipes are {', '.join(known)}. "
-        "For a PyPI project, write pypi:NAME==VERSION.",
-    )
+@dataclass(frozen=True)
+class Plan:
+    sources: list[SourceResult]
+    cells: list[Cell]  # each after those that it needs. One that cannot be solved is there, already failed
 
 
 def _with_remedy(error: UnsolvableError, variant: Variant) -> UnsolvableError:
@@ -77,34 +56,96 @@ def _with_remedy(error: UnsolvableError, variant: Variant) -> UnsolvableError:
     return UnsolvableError(error.message, remedy)
 
 
+def _purpose(recipe: Recipe, name: str) -> str:
+    return next(text for section, text in _PURPOSES.items() if name in map(spec_name, recipe.specs(section)))
+
+
+def _require_versions(environment: Environment) -> None:
+    """The solver never sees the packages that are still to be built."""
+    recipe = environment.recipe
+    for other in environment.prerequisites:
+        _require_versions(other)
+        name, version = other.recipe.name, other.recipe.version
+        record = PackageRecord(name=name, version=version, build="0", build_number=0, subdir=SUBDIR)
+        for spec in (MatchSpec(spec) for spec in recipe.specs(*_PURPOSES) if spec_name(spec) == name):
+            if spec.version and not MatchSpec(f"{name} {spec.version}").matches(record):
+                raise InputError(
+                    f"{recipe.name} needs {spec}, and the {name} that would be built is {version}.",
+                    f"Name a release that fits as well: pypi:{name}==VERSION, or its folder.",
+                )
+
+
 class _Planner:
     def __init__(self, request: Request, resolver: Resolver) -> None:
         self._request, self._resolver = request, resolver
         self._targets = {target: target_variant(target) for target in request.targets}
+        self._slots: dict[str, Cell] = {}
+        self._named: dict[Path, str] = {}
         self.cells: dict[str, Cell] = {}
 
-    def _cell(self, environment: Environment, target: Target, provision: Provision) -> Cell:
-        variant = environment.variant | self._targets[target]
-        inputs = value_digest(environment.inputs, variant, self._request.build_env, self._request.plain)
-        if inputs not in self.cells:
-            first = tuple(self._cell(other, target, provision) for other in environment.prerequisites)
-            name = environment.recipe.name
-            self.cells[inputs] = Cell(name, target, variant, environment, inputs, first, provision)
-        return self.cells[inputs]
+    def _refuse_shared_slot(self, first: Cell, second: Cell) -> None:
+        assert first.recipe and second.recipe
+        folders = [first.recipe.folder, second.recipe.folder]
+        if folders[0] == folders[1]:
+            raise InputError(
+                f"{first.label} and {second.label} would get one file name, and replace each other.",
+                f"Put what tells them apart into build.string of {folders[0] / 'recipe.yaml'}.",
+            )
+        one, other = (self._named.get(folder, str(folder)) for folder in folders)
+        raise InputError(
+            f"{one} and {other} are both {first.name} {first.recipe.version}, and would replace each other.",
+            f"Give one another version, such as {first.recipe.version.partition('+')[0]}+mine, "
+            "or build each with a --channel of its own.",
+        )
 
-    def add(self, folder: Path, provision: Provision) -> None:
+    def _cell(self, environment: Environment, target: Target, provision: Provision) -> Cell:
+        request, recipe, variant = (
+            self._request,
+            environment.recipe,
+            environment.variant | self._targets[target],
+        )
+        if sources_depend_on_target(recipe.folder):
+            recipe = self._resolver.recipe(recipe.folder, variant)
+        options = (request.build_env, request.plain, request.warm_up)
+        inputs = value_digest(environment.inputs, recipe.digest, variant, *options)
+        if inputs in self.cells:
+            return self.cells[inputs]
+        first = tuple(self._cell(other, target, provision) for other in environment.prerequisites)
+        cell = Cell(recipe.name, target, variant, environment, inputs, first, provision, recipe)
+        # The environment's recipe is rendered for one target, whose name stands for any.
+        build = re.sub(r"gfx[0-9a-f]+", target.label, environment.recipe.rendered["build"]["string"])
+        holder = self._slots.setdefault(slot_of(f"{recipe.name}-{recipe.version}-{build}.conda"), cell)
+        if holder is not cell:
+            assert holder.recipe
+            alike = (holder.recipe.folder, holder.target, holder.variant["python"])
+            uses_torch = "rocm-env-torch" in map(spec_name, recipe.specs("host"))
+            if uses_torch or alike != (recipe.folder, target, variant["python"]):
+                self._refuse_shared_slot(holder, cell)
+            return holder  # one package serves every torch
+        for other in first:
+            other.needed_by[recipe.name] = _purpose(recipe, other.name)
+        self.cells[inputs] = cell
+        return cell
+
+    def add(self, source: SourceResult, provision: Provision) -> None:
+        assert source.recipe
         variant = provision.variant
+        self._named[source.recipe] = source.what
+        recipe = self._resolver.recipe(source.recipe, variant)
+        source.name, source.version = recipe.name, recipe.version
+        read_build_settings(source.recipe)  # so that a mistake is shown at once, and in the user's own file
         try:
-            environment = self._resolver.environment(folder, variant)
+            environment = self._resolver.environment(source.recipe, variant)
         except UnsolvableError as error:
-            name = self._resolver.recipe(folder, variant).name
             for target, keys in self._targets.items():
-                cell = Cell(name, target, variant | keys, None, status="failed", stage="failed")
+                cell = Cell(recipe.name, target, variant | keys, None, status="failed", stage="failed")
                 cell.error = _with_remedy(error, variant)
                 self.cells[cell.label] = cell
+                source.cells.append(cell)
         else:
-            for target in self._targets:
-                self._cell(environment, target, provision)
+            _require_versions(environment)
+            cells = [self._cell(environment, target, provision) for target in self._targets]
+            source.cells += [cell for cell in cells if cell not in source.cells]
 
 
 def _shard(cells: list[Cell], index: int, count: int) -> list[Cell]:
@@ -116,12 +157,21 @@ def _shard(cells: list[Cell], index: int, count: int) -> list[Cell]:
     return [cell for cell in cells if cell in chosen]
 
 
-def plan(request: Request) -> list[Cell]:
-    """The cells, each after those that it needs. One that cannot be solved is there, already failed."""
-    resolver = Resolver(request.settings, tested=request.runner != "none")
-    planner = _Planner(request, resolver)
-    provided = provisions(request, resolver)
-    folders = [recipe_folder(what, pins_for(provided[0].variant)) for what in request.what]
-    for folder, provision in itertools.product(folders, provided):
-        planner.add(folder, provision)
-    return _shard(list(planner.cells.values()), *request.shard)
+def plan(request: Request, *, keep_going: bool = False) -> Plan:
+    """A source that cannot be used is an error, or with `keep_going` has that error and no cells."""
+    tested = request.runner != "none"
+    provided = provisions(request, Resolver(request.settings, tested=tested))
+    sources, recipes = find_recipes(request.what, pins_for(provided[0].variant))
+    planner = _Planner(request, Resolver(request.settings, tested=tested, recipes=recipes))
+    for source in sorted(sources, key=lambda source: not source.unusable):
+        try:
+            for provision in () if source.unusable else provided:
+                planner.add(source, provision)
+        except RocmEnvError as error:
+            source.unusable = error
+        if source.unusable and not keep_going:
+            raise source.unusable
+    cells = _shard(list(planner.cells.values()), *request.shard)
+    for source in sources:
+        source.cells = [cell for cell in source.cells if cell in cells]
+    return Plan(sources, cells)

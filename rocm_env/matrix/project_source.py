@@ -10,22 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from rocm_env.conda import variants
-from rocm_env.conda.resolver import Resolver, is_support
+from rocm_env.conda.resolver import Resolver
 from rocm_env.core.errors import InputError
-from rocm_env.core.library import recipe_folders
 from rocm_env.core.process import capture
+from rocm_env.matrix.sources import by_own_path, named_recipe
 from rocm_env.settings.build import BuildSettings, read_build_settings
 from rocm_env.settings.tool import load_settings
 from rocm_env.sources.origins import open_origin
-
-
-def _recipe_folder(what: str) -> Path | None:
-    path = Path(what).expanduser()
-    if what in recipe_folders() and not is_support(what):
-        return recipe_folders()[what]
-    if path.name == "recipe.yaml" and path.is_file():
-        return path.parent
-    return path if (path / "recipe.yaml").is_file() else None
 
 
 def _first_source(folder: Path) -> dict[str, Any]:
@@ -46,6 +37,7 @@ def _place(folder: Path, source: dict[str, Any]) -> str:
         return str(folder / source["path"])
     if "git" in source:
         revision = source.get("rev") or source.get("tag") or source.get("branch")
+        revision = revision and revision.removeprefix("refs/heads/")
         return f"{source['git']}@{revision}" if revision else str(source["git"])
     return str(source["url"] if isinstance(source["url"], str) else source["url"][0])
 
@@ -53,12 +45,15 @@ def _place(folder: Path, source: dict[str, Any]) -> str:
 @contextmanager
 def project_source(what: str) -> Iterator[tuple[Path, BuildSettings]]:
     """The tree is for reading only."""
-    folder = _recipe_folder(what)
+    folder = named_recipe(what)
     source = _first_source(folder) if folder else {}
-    tree = open_origin(_place(folder, source) if folder else what).tree
+    origin = open_origin(_place(folder, source) if folder else what)
+    tree = origin.tree
+    with by_own_path(origin):
+        settings = read_build_settings(folder or tree)
     with tempfile.TemporaryDirectory() as scratch:
         if folder and source.get("patches"):
             tree = Path(shutil.copytree(tree, Path(scratch, "project"), symlinks=True))
             for patch in source["patches"]:
                 capture(["git", "apply", (folder / patch).resolve()], cwd=tree, error=InputError)
-        yield tree, read_build_settings(folder or tree)
+        yield tree, settings

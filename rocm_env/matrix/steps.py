@@ -21,6 +21,8 @@ Report = dict[str, Any]
 BUILD_VARIABLES = ["CCACHE_REMOTE_STORAGE", "CCACHE_REMOTE_ONLY", "CCACHE_RESHARE", "ROCM_ENV_JOBS"]
 if WINDOWS:  # how a developer prompt tells clang which Visual Studio to use
     BUILD_VARIABLES += ("INCLUDE", "LIB", "VCTOOLSINSTALLDIR", "VCINSTALLDIR")
+else:
+    BUILD_VARIABLES += ("LD_LIBRARY_PATH",)
 TEST_PREFIXES = (
     "HSA_",
     "HIP_",
@@ -30,6 +32,9 @@ TEST_PREFIXES = (
     "ROCM_ENV_",
     "CUDA_VISIBLE_DEVICES",
     "GPU_DEVICE_ORDINAL",
+    "LD_LIBRARY_PATH",
+    "ROCM_HOME",
+    "ROCM_PATH",
 )
 _LONG_PREFIX = re.compile(r"/\S*/host_env_placehold\w*")
 
@@ -64,7 +69,7 @@ def run_tests(
     package: Path, job: Job, *, channels: Iterable[Path], folder: Path, log: Path, launcher: Launcher
 ) -> tuple[Report, errors.RocmEnvError | None]:
     passed_on = {name: value for name, value in os.environ.items() if name.startswith(TEST_PREFIXES)}
-    job_file = write_job(replace(job, environment=passed_on), folder, "test")
+    job_file = write_job(replace(job, environment=passed_on | job.environment), folder, "test")
     succeeded = launcher.test(package, channels=channels, folder=folder / "test", log=log, job_file=job_file)
     report = read_report(folder, "test")
     if not succeeded:

@@ -12,9 +12,11 @@ from typing import Any
 
 from packaging.version import InvalidVersion, Version
 
+from rocm_env.core.byte_order import decode_with_bom
 from rocm_env.core.errors import InputError
 from rocm_env.core.text import read_toml
 from rocm_env.scaffold.setup_script import SetupScript
+from rocm_env.sources.checkouts import ARCHIVAL
 
 _VERSION_FILES = (
     "version.txt",
@@ -48,7 +50,7 @@ def read_loosely(path: Path) -> str:
     with path.open("rb") as handle:
         data = handle.read(1 << 20)
     try:
-        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        text = decode_with_bom(data)
     except UnicodeDecodeError:
         text = data.decode("latin-1")
     return text.replace("\r\n", "\n")
@@ -64,12 +66,28 @@ def _lines(text: str) -> list[str]:
     return [line for line in lines if line and not line.startswith(("#", "-"))]
 
 
+def _tagged_version(root: Path) -> str:
+    """As setuptools-scm has it: three commits after v1.2.3 comes 1.2.4.dev3+gCOMMIT."""
+    described = re.search(
+        r"(?m)^describe-name: *(\S+?)(?:-(\d+)-(g[0-9a-f]+))?$", read_loosely(root / ARCHIVAL)
+    )
+    tag = described and re.fullmatch(r"(?:[\w./-]*?[-_/])??[vV]?(\d[^+]*?)(\+.*)?", described[1])
+    if not described or not tag:
+        return ""
+    if described[2] in (None, "0"):
+        return tag[1] + (tag[2] or "")
+    following = re.sub(r"\d+$", lambda number: str(int(number[0]) + 1), tag[1])
+    return (
+        f"{tag[1].partition('.dev')[0] if '.dev' in tag[1] else following}.dev{described[2]}+{described[3]}"
+    )
+
+
 def _version(candidates: Iterable[object], root: Path) -> str:
     files = (path for pattern in _VERSION_FILES for path in sorted(root.glob(pattern)))
     matches = (_VERSION_LINE.search(read_loosely(path)) for path in files)
     for text in (*candidates, *(match[1] or match[2] for match in matches if match)):
         try:
-            return Version(str(text)).public
+            return str(Version(str(text)))
         except InvalidVersion:
             continue
     return ""
@@ -124,7 +142,7 @@ def read_metadata(root: Path) -> Metadata:
     licence = _first(project.get("license"), _table(project, "license").get("text"))
     return Metadata(
         name=field("Name", project.get("name"), "name"),
-        version=_version([field("Version", project.get("version"), "version")], root),
+        version=_version([field("Version", project.get("version"), "version"), _tagged_version(root)], root),
         summary=field("Summary", project.get("description"), "description"),
         homepage=_first(field("Home-page", None, "url"), *_table(project, "urls").values(), *urls),
         licence=_first(built["License-Expression"], field("License", licence, "license")),

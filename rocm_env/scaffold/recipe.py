@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import re
-import shutil
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -13,7 +12,6 @@ from urllib.parse import quote
 from rocm_env.core.files import write_file
 from rocm_env.core.library import recipe_folders
 from rocm_env.core.paths import relative_or_absolute
-from rocm_env.core.text import read_user_text
 from rocm_env.port.findings import Finding
 from rocm_env.scaffold import licences
 from rocm_env.scaffold.dependencies import CondaNames
@@ -24,7 +22,7 @@ from rocm_env.scaffold.survey import survey
 from rocm_env.settings.build import BuildSettings, read_build_settings
 from rocm_env.settings.recipe_file import FILE_NAME, FORMAT
 from rocm_env.settings.tool import load_settings
-from rocm_env.sources.origins import Origin, open_origin
+from rocm_env.sources.origins import Origin
 from rocm_env.sources.registries import conda_forge
 
 LICENCE_NOTE = "LICENSE-NOTE.txt"
@@ -122,22 +120,3 @@ def draft_recipe(
         Finding("recipe.yaml", 1, "RECIPE", "look", text, remedy) for gap, text, remedy in gaps if gap
     ]
     return Draft(name, files, findings + [Finding.left_to_pip(item) for item in requirements.left_to_pip])
-
-
-def _recipe_of_release(sha256: str) -> Path | None:
-    """The recipe whose first source is this very archive: it knows the tests that the archive lacks."""
-    for folder in recipe_folders().values():
-        first = re.search(r"(?m)^\s*sha256:\s*[\"']?(\w+)", read_user_text(folder / "recipe.yaml"))
-        if first and first[1] == sha256:
-            return folder
-    return None
-
-
-def write_recipe(what: str, folder: Path, pins: Sequence[str] = ()) -> Path:
-    """Fill the empty `folder` with a recipe for one build. The same source gives the same bytes."""
-    origin = open_origin(what)
-    if origin.kind == "pypi" and (known := _recipe_of_release(origin.sha256)):
-        shutil.copytree(known, folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("__pycache__"))
-    else:
-        draft_recipe(origin, pins=pins).write(folder)
-    return folder

@@ -26,6 +26,7 @@ from rocm_env.project.wheels import compile_bytecode, install_wheel, top_level_m
 from rocm_env.sdk import find_sdk
 from rocm_env.sdk.torch import major_minor
 from rocm_env.settings.build import read_build_settings
+from rocm_env.sources.siblings import among_siblings
 from rocm_env.steps.import_check import BuiltFor, add_import_check, import_roots
 from rocm_env.targets import parse_targets, require_known
 
@@ -62,7 +63,7 @@ def _refuse_early(port: Port) -> None:
 
 def run_build_step(job: Job, prefix: Path, project: Path) -> None:
     with _place_to_build(project) as place:
-        _build(job, prefix, place)
+        _build(job, prefix, among_siblings(place))
 
 
 def _build(job: Job, prefix: Path, project: Path) -> None:

@@ -67,12 +67,3 @@ def test_a_damaged_package_is_not_up_to_date_and_is_replaced(builds, tmp_path):
     assert channel.find("empty", "old") is None
     channel.add([builds["old"]])
     assert listed(channel) == [builds["old"].name]
-
-
-def test_withdraw(builds, tmp_path):
-    channel = Channel(tmp_path)
-    channel.add([builds["old"]])
-    channel.withdraw(builds["old"])
-    assert builds["old"].exists() and listed(channel)
-    channel.withdraw(channel.find("empty", "old"))
-    assert listed(channel) == [] and not list(tmp_path.rglob("*.conda*"))

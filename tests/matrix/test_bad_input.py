@@ -36,7 +36,7 @@ def test_unknown_names(untouched, arguments, words):
     outcome = untouched.build(*arguments)
     assert outcome.status == 2 and outcome.json["schema"] == 1
     assert all(word in outcome.stderr for word in words), outcome.stderr
-    assert len(outcome.stderr.splitlines()) <= 8
+    assert len(outcome.stderr.partition("error: ")[2].splitlines()) <= 6
 
 
 def scatter_with(workspace, old, new):

@@ -7,7 +7,7 @@ from rocm_env.compiler.link_archives import SERIAL_OPENMP, archive_flags
 from rocm_env.compiler.native import NativeBuilder
 from rocm_env.core.digests import tree_digest
 from rocm_env.develop.mirror import mirror_for
-from rocm_env.matrix.plan import recipe_folder
+from rocm_env.matrix.sources import recipe_folder
 
 
 def test_a_recipe_written_for_a_folder(tmp_path, monkeypatch):

@@ -8,8 +8,9 @@ from rocm_env.cli.main import main
 from rocm_env.conda.recipes import Recipe
 from rocm_env.core.digests import tree_digest
 from rocm_env.core.text import read_toml
-from rocm_env.scaffold.recipe import write_recipe
+from rocm_env.scaffold.recipe import draft_recipe
 from rocm_env.settings.build import read_build_settings
+from rocm_env.sources.origins import open_origin
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 VARIANT = {
@@ -25,6 +26,11 @@ needs = ["torch>=2", "opencv-python", "Some-Thing>=4", "only-on-pypi==1", "torch
 setup(name="My_Ext", version=version(), url=URL, description={summary!r},
       install_requires=needs + ["pywin32; sys_platform == 'win32'"])
 """
+
+
+def write_recipe(what, folder, pins=()):
+    draft_recipe(open_origin(what), pins=pins).write(folder)
+    return folder
 
 
 @pytest.fixture
@@ -76,7 +82,11 @@ def test_new_reads_a_project_without_running_it(project, capsys):
     findings = json.loads(capsys.readouterr().out)["findings"]
     folder = project.parent / "recipes/my-ext"
     recipe = Recipe.load(folder, VARIANT)
-    assert (recipe.name, recipe.version, recipe.rendered["about"]["license"]) == ("my-ext", "1.2.3", "MIT")
+    assert (recipe.name, recipe.version, recipe.rendered["about"]["license"]) == (
+        "my-ext",
+        "1.2.3+cu128",
+        "MIT",
+    )
     assert (folder / recipe.rendered["source"][0]["path"]).resolve() == project
     assert {"toolz", "rocm-env-torch ==2.13"} <= set(recipe.specs("host"))
     assert recipe.specs("run")[:4] == ["python", "py-opencv", "some_thing >=4", "toolz"]

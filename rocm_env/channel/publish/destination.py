@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from rocm_env.channel.contents import Listed
 
 
 class Destination:
-    """A channel somewhere. Nothing here ever replaces or removes a package."""
+    """A channel somewhere. Nothing here ever replaces or deletes a sound package."""
 
     name: str
 
@@ -19,8 +19,20 @@ class Destination:
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        """Around all uploads. On leaving it without an error, the index names them."""
+        """Around all uploads, and `serve`."""
         yield
+
+    def serve(self, packages: Sequence[Listed]) -> None:
+        """Has the index name these uploads, and neither failed ones nor others of their slots."""
+        raise NotImplementedError
+
+    def is_held_back(self, package: Listed) -> bool:
+        """Whether the index is not to name it, for a reason that only the destination knows."""
+        return False
+
+    def is_damaged(self, package: Listed) -> bool:
+        """Whether the published file of this name is no package any more, and may be replaced."""
+        return False
 
     def checksum(self, package: Listed) -> str | None:
         """The sha256 of the published file of this name, if there is one."""

@@ -6,17 +6,18 @@ import asyncio
 import os
 import shutil
 import tempfile
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
-from rattler import Client, Gateway, Platform
+from rattler import Client, Gateway, Platform, RepoDataRecord
 from rattler.exceptions import FetchRepoDataError, GatewayError
 
 from rocm_env.channel.contents import Listed
 from rocm_env.channel.labels import label_path
 from rocm_env.channel.publish.destination import Destination
 from rocm_env.channel.publish.records import records_to_write
-from rocm_env.conda.index import SUBDIRS
+from rocm_env.conda.index import SUBDIRS, slot_of
 from rocm_env.core.digests import value_digest
 from rocm_env.core.errors import InputError
 from rocm_env.core.files import write_file
@@ -43,7 +44,7 @@ class Hosted(Destination):
         # An Anaconda server of one's own is taken to show its channels under /conda.
         pattern = "{url}/conda/{channel}" if kind == "anaconda" and server else KINDS[kind]
         self.name = f"{pattern.format(url=self._url, channel=channel)}/{label_path(label)}".rstrip("/")
-        self._published: dict[str, dict[str, str]] = {}
+        self._published: dict[str, dict[str, RepoDataRecord]] = {}
 
     def under_label(self, label: str) -> Destination | None:
         if self._kind != "anaconda":
@@ -59,7 +60,7 @@ class Hosted(Destination):
         # An empty cache: an old index would hide what is published.
         return Gateway(cache_dir=Path(self._scratch.name, "index"), client=Client.authenticated_client())
 
-    def _checksums(self, name: str) -> dict[str, str]:
+    def _records(self, name: str) -> dict[str, RepoDataRecord]:
         if name not in self._published:
             try:
                 query = self._gateway.query([self.name], [*map(Platform, SUBDIRS)], [name], recursive=False)
@@ -71,11 +72,30 @@ class Hosted(Destination):
                         "Check the address. For a private channel, run `rattler-build auth login` first.",
                     ) from None
                 records = []
-            self._published[name] = {record.file_name: (record.sha256 or b"").hex() for record in records}
+            self._published[name] = {record.file_name: record for record in records}
         return self._published[name]
 
     def checksum(self, package: Listed) -> str | None:
-        return self._checksums(package.name).get(package.path.name)
+        record = self._records(package.name).get(package.path.name)
+        return (record.sha256 or b"").hex() if record else None
+
+    def _wrongly_served(self, package: Listed) -> list[str]:
+        """Of one slot, a solver takes the file that was built last."""
+        name, published = package.path.name, self._records(package.name)
+        if package.has_failed:
+            return [name] if name in published else []
+        times = {
+            other: each.timestamp.timestamp() if each.timestamp else 0 for other, each in published.items()
+        }
+        own = times.get(name, package.entry.get("timestamp", 0) / 1000)
+        return [other for other, time in times.items() if slot_of(other) == slot_of(name) and time > own]
+
+    def serve(self, packages: Sequence[Listed]) -> None:
+        if wrong := [name for each in packages if each.is_extension for name in self._wrongly_served(each)]:
+            raise InputError(
+                f"{self.name} still serves failed or reverted builds: {', '.join(wrong)}",
+                "rocm-env cannot edit this server's index. Remove them on the server, and publish again.",
+            )
 
     def _send(self, path: Path) -> None:
         command = [self._rattler_build, "upload", self._kind, *(["--url", self._url + "/"] * bool(self._url))]
@@ -96,7 +116,7 @@ class Hosted(Destination):
         records = records_to_write(package.path, lambda suffix: None)
         name, version = f"{package.name}-records", package.entry["version"]
         build = f"{package.entry['build']}_r{value_digest(records)[:8]}"
-        if f"{name}-{version}-{build}.conda" in self._checksums(name):
+        if f"{name}-{version}-{build}.conda" in self._records(name):
             return
         folder = Path(
             shutil.copytree(bundled("recipes") / "rocm-env-records", Path(self._scratch.name, name + build))

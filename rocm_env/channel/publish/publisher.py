@@ -13,22 +13,28 @@ from urllib.request import url2pathname
 
 from rocm_env.channel.contents import Listed, listed_packages
 from rocm_env.channel.labels import LABELS, MAIN, label_path
+from rocm_env.channel.publish.checks import check_installable, check_package, is_foreign
 from rocm_env.channel.publish.destination import Destination
 from rocm_env.channel.publish.folder import Folder
 from rocm_env.channel.publish.hosted import KINDS, Hosted
-from rocm_env.conda.build_record import read_build_record
-from rocm_env.core.errors import AuditError, InputError
-from rocm_env.core.files import locked
-from rocm_env.gputest.gate import require_tested
+from rocm_env.core.errors import InputError
+from rocm_env.core.files import locked_for_reading
 
 log = logging.getLogger(__name__)
+
+Status = Literal["uploaded", "planned", "present", "kept", "restored", "withdrawn", "skipped"]
+MEANINGS: dict[Status, str] = {
+    "kept": "a different file of that name was there first, and stays",
+    "restored": "the published file was damaged, and is whole again",
+    "withdrawn": "its tests failed, or the destination lists it as removed, so no solver gets it",
+    "skipped": "rocm-env did not build it, and does not publish it",
+}
 
 
 @dataclass(frozen=True)
 class Outcome:
     file: str
-    # `kept`: another build of the same inputs was published first, and stays, with its own records.
-    status: Literal["uploaded", "planned", "present", "kept"]
+    status: Status
 
 
 def parse_destination(text: str, url: str | None, rattler_build: str) -> Destination:
@@ -47,28 +53,24 @@ def parse_destination(text: str, url: str | None, rattler_build: str) -> Destina
     return Folder(Path(text).expanduser().resolve())
 
 
-def _check(package: Listed, require: str | None, allow_untested: bool) -> None:
-    record = read_build_record(package.path)
-    if record is None or record["sha256"] != package.entry["sha256"]:
-        raise AuditError(
-            f"{package.path} is missing, has changed since it was built, or has no build record.",
-            "Build it again with `rocm-env build`.",
-        )
-    if package.is_extension:
-        if not record.get("audit", {}).get("passed"):
-            raise AuditError(f"{package.path.name} has not passed the audit.", "Build it again.")
-        require_tested(package.path, require, allow_untested=allow_untested)
-
-
-def _send(package: Listed, destination: Destination, dry_run: bool) -> Outcome:
+def _send(package: Listed, destination: Destination, dry_run: bool) -> Status:
     published = destination.checksum(package)
-    if published is not None and published != package.entry["sha256"]:
-        return Outcome(package.place, "kept")
-    if not dry_run:
-        destination.upload_records(package)  # first, so that no package is ever there without them
-        if published is None:
+    is_same = published == package.entry["sha256"]
+    if package.has_failed:
+        if is_same and not dry_run:
+            destination.upload_records(package)
+        return "withdrawn"
+    is_damaged = published is not None and not is_same and destination.is_damaged(package)
+    if published is None or is_same or is_damaged:
+        if not dry_run:
+            destination.upload_records(package)  # first, so that no package is ever there without them
+        if not dry_run and not is_same:
             destination.upload(package)
-    return Outcome(package.place, "present" if published else "planned" if dry_run else "uploaded")
+    if destination.is_held_back(package):
+        return "withdrawn"
+    if published is None or is_damaged:
+        return "planned" if dry_run else "restored" if is_damaged else "uploaded"
+    return "present" if is_same else "kept"
 
 
 def publish(
@@ -83,11 +85,16 @@ def publish(
     listed_packages(root)
     if Path(destination.name) == root:
         raise InputError(f"{root} cannot be published to itself.")
-    with locked(root / ".lock", shared=True):  # no build may replace a package meanwhile
+    # No build may replace a package meanwhile.
+    with locked_for_reading(root / ".lock", f"a build that writes to {root}"):
         labels = [label for label in (MAIN, *LABELS) if (root / label_path(label)).is_dir()]
-        contents = {label: listed_packages(root / label_path(label)) for label in labels}
-        for package in (package for packages in contents.values() for package in packages):
-            _check(package, require, allow_untested)
+        contents = {label: listed_packages(root / label_path(label), with_failed=True) for label in labels}
+        everything = [package for packages in contents.values() for package in packages]
+        foreign = {package.path for package in everything if is_foreign(package)}
+        for package in everything:
+            if package.path not in foreign and not package.has_failed:
+                check_package(package, require, allow_untested=allow_untested)
+        check_installable(root, contents[MAIN])
         for label, packages in contents.items():
             place = destination.under_label(label) if label else destination
             if place is None:
@@ -98,5 +105,7 @@ def publish(
                 continue
             with nullcontext() if dry_run else place.writing():
                 for package in packages:
-                    outcome = _send(package, place, dry_run)
-                    yield Outcome(f"{label_path(label)}/{outcome.file}".lstrip("/"), outcome.status)
+                    status = "skipped" if package.path in foreign else _send(package, place, dry_run)
+                    yield Outcome(f"{label_path(label)}/{package.place}".lstrip("/"), status)
+                if not dry_run:
+                    place.serve([package for package in packages if package.path not in foreign])

@@ -1,0 +1,47 @@
+"""Decides whether the channel has a cell's package already, checked and installable."""
+
+from __future__ import annotations
+
+import functools
+
+from rocm_env.channel.local import Stock
+from rocm_env.conda.build_record import read_build_record
+from rocm_env.core.errors import GpuTestError
+from rocm_env.core.own_code import checking_code
+from rocm_env.gputest.gate import LEVELS, require_tested, standing_results
+from rocm_env.gputest.record import read_results
+from rocm_env.matrix.cells import Cell, Request
+from rocm_env.targets import detect_gpus
+
+_gpus = functools.cache(detect_gpus)
+
+
+def _has_gpu_for(cell: Cell) -> bool:
+    return any(gpu.visible and gpu.effective in cell.target.members for gpu in _gpus())
+
+
+def is_checked(cell: Cell, request: Request) -> bool:
+    """Whether the cell's package needs no audit and no test. Fills in what its records say."""
+    record = cell.package and read_build_record(cell.package)
+    if not cell.package or not record:
+        return False
+    results = [result["tests"] for result in standing_results(read_results(cell.package))]
+    wanted = {"none": LEVELS, "auto": ("hardware",) if _has_gpu_for(cell) else LEVELS}.get(request.runner)
+    fitting = [tests for tests in results if tests["runner"] in (wanted or [request.runner])]
+    cell.findings, cell.tests = record["findings"], fitting[-1] if fitting else None
+    try:
+        require_tested(cell.package, request.require, allow_untested=True)
+    except GpuTestError:
+        return False
+    if request.runner == "none":
+        return True
+    # A changed simulator or audit may find what the old one missed. A real runner's result stands.
+    is_current = record.get("checked_by") == checking_code()
+    return any(is_current or tests["runner"] != "simulator" for tests in fitting)
+
+
+def take_from_channel(cell: Cell, request: Request, stock: Stock) -> bool:
+    """Fill the cell in from a package of its inputs. Returns whether that leaves nothing to do."""
+    package = stock.find(cell.name, cell.inputs)
+    cell.package = package if package and "variant" in (read_build_record(package) or {}) else None
+    return is_checked(cell, request) and cell.package is not None and stock.can_install(cell.package)
