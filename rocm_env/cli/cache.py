@@ -6,7 +6,8 @@ import argparse
 
 from rocm_env.cli.output import print_json, print_note
 from rocm_env.core.cache import cache_root
-from rocm_env.core.cache_usage import PARTS, entries, parse_size, prune
+from rocm_env.core.cache_parts import PARTS
+from rocm_env.core.cache_usage import entries, parse_size, prune
 from rocm_env.core.errors import InputError
 from rocm_env.settings.tool import load_settings
 

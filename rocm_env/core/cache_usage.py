@@ -6,25 +6,20 @@ import json
 import os
 import re
 import shutil
+import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from rocm_env.core.cache_parts import own_entries
 from rocm_env.core.errors import InputError
 from rocm_env.core.files import locked, write_json
 
 _UNITS = {"": 0, "K": 10, "M": 20, "G": 30, "T": 40}
 _IN_USE = "locks/in-use"
 # These entries hold tens of thousands of files each and are named by their inputs, so they are measured once.
-_SIZES, _MEASURED_ONCE = "sizes.json", ("builds", "store", "toolboxes")
-# The parts that rocm-env makes, and how deep their entries lie. Nothing else in the folder is touched.
-PARTS = {
-    "builds": "*", "ccache": "?/?", "logs": "*", "pch": "*", "predefined": "*", "recipes": "*", "solved": "*",
-    "sources": "*/*", "store": "*", "support": "*", "toolboxes": "*", "simulator": "*",
-    "sdks": "*", "sessions": "*", "ports": "*", "environments": "*", "ir": "*", "bytecode": "*",
-    "conda-names": "*",
-}  # fmt: skip
+_SIZES, _MEASURED_ONCE = "locks/rocm-env-sizes.json", ("builds", "store", "toolboxes")
 
 
 @dataclass(frozen=True)
@@ -62,14 +57,9 @@ def _remembered_sizes(cache: Path) -> dict[str, int]:
 
 def entries(cache: Path) -> list[Entry]:
     found, known = [], _remembered_sizes(cache)
-    for part, pattern in PARTS.items():
-        for path in (cache / part).glob(pattern):
-            try:
-                found.append(
-                    Entry(part, path, known.get(str(path)) or _size(str(path)), path.lstat().st_mtime)
-                )
-            except FileNotFoundError:
-                continue
+    for part, path in own_entries(cache):
+        with suppress(FileNotFoundError):
+            found.append(Entry(part, path, known.get(str(path)) or _size(str(path)), path.lstat().st_mtime))
     return found
 
 
@@ -93,7 +83,7 @@ def prune(cache: Path, limit: int) -> int | None:
             if freed >= excess and limit:
                 break
             # Renamed first, so that a folder is never found half removed.
-            doomed = entry.path.rename(entry.path.with_name(f".{entry.path.name}.partial"))
+            doomed = entry.path.rename(cache / entry.part / f".{uuid.uuid4().hex}.partial")
             if doomed.is_dir() and not doomed.is_symlink():
                 shutil.rmtree(doomed, ignore_errors=True)
             else:

@@ -69,9 +69,8 @@ def server_of(kind, uploads):
 
 @pytest.mark.parametrize("kind", READ_AT)
 def test_packages_and_records_arrive_once(kind, sample_channel, tmp_path):
-    wanted = [
-        each for each in listed_packages(sample_channel) if re.match("(alpha|rocm)-.*gfx942", each.path.name)
-    ]
+    needed = re.compile("(alpha|rocm)-.*gfx942|rocm-torch-abi-.*external")
+    wanted = [each for each in listed_packages(sample_channel) if needed.match(each.path.name)]
     Channel(tmp_path / "channel").add(each.path for each in wanted)
     if kind == "prefix":
         shutil.copytree(sample_channel / "label", tmp_path / "channel/label")
