@@ -23,7 +23,7 @@ from rocm_env.core.errors import InputError
 from rocm_env.core.process import pasteable
 from rocm_env.core.system import require_linux
 from rocm_env.core.watching import watched_by
-from rocm_env.gputest.gate import LEVELS
+from rocm_env.gputest.record import LEVELS
 from rocm_env.matrix.build import plan_build
 from rocm_env.matrix.cells import Cell, Request
 from rocm_env.matrix.execute import execute

@@ -78,6 +78,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         failure = error
     except OSError as error:
         failure = from_os_error(error)
+    except RuntimeError as error:
+        if "home directory" not in str(error):  # how pathlib refuses ~nobody
+            raise
+        failure = InputError("A path begins with ~ and a user who does not exist.", "Write the path out.")
     except KeyboardInterrupt:
         failure = RocmEnvError("Interrupted.")
         failure.exit_code = INTERRUPTED

@@ -11,6 +11,7 @@ from rocm_env.conda import variants
 from rocm_env.conda.pins import pins_for
 from rocm_env.core.errors import InputError
 from rocm_env.core.files import staged_directory
+from rocm_env.matrix.sources import by_own_path
 from rocm_env.scaffold.recipe import draft_recipe
 from rocm_env.sources.origins import open_origin
 
@@ -33,7 +34,9 @@ def run(arguments: argparse.Namespace) -> int:
         variants.DEFAULT_PYTHON
     )
     pins = [pin.spec() for pin in pins_for(default)]
-    draft = draft_recipe(open_origin(arguments.what), recipes, chosen, pins)
+    origin = open_origin(arguments.what)
+    with by_own_path(origin):
+        draft = draft_recipe(origin, recipes, chosen, pins)
     folder = chosen or recipes / draft.name
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} is there already.", "Remove it, or name another folder with --output.")

@@ -15,6 +15,7 @@ from rich.table import Table
 from rich.text import Text
 
 from rocm_env.cli.output import print_note
+from rocm_env.gputest.record import NO_COUNTS
 from rocm_env.matrix.cells import Cell
 
 _STYLES = {"built": "green", "cached": "green", "failed": "red", "refused": "red", "waiting": "dim"}
@@ -31,7 +32,7 @@ def tests_summary(cell: Cell) -> str:
     return (
         "{runner}: {passed} passed, {failed} failed, {skipped} skipped; "
         "{kernels_launched} of {kernels_total} kernels launched"
-    ).format(**cell.tests)
+    ).format(**NO_COUNTS | cell.tests)
 
 
 def _is_running(cell: Cell) -> bool:

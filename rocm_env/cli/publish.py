@@ -11,7 +11,7 @@ from rocm_env.channel.publish.publisher import MEANINGS, parse_destination, publ
 from rocm_env.cli.output import Waits, print_json, print_note
 from rocm_env.conda.rattler_build import executable
 from rocm_env.core.watching import watched_by
-from rocm_env.gputest.gate import LEVELS
+from rocm_env.gputest.record import LEVELS
 from rocm_env.settings.tool import load_settings
 
 EXAMPLES = """examples:

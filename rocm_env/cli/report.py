@@ -6,7 +6,8 @@ import argparse
 from pathlib import Path
 
 from rocm_env.channel.report.builds import read_builds
-from rocm_env.channel.report.page import render_page
+from rocm_env.channel.report.page import is_own_page, render_page
+from rocm_env.core.errors import InputError
 from rocm_env.core.files import write_file
 from rocm_env.settings.tool import load_settings
 
@@ -27,6 +28,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     root = Path(arguments.channel or load_settings().channel).expanduser().resolve()
     output = Path(arguments.output or root / "index.html").expanduser()
+    if output.exists() and not is_own_page(output):
+        raise InputError(
+            f"{output} is there already, and rocm-env did not write it.", "Name another file with --output."
+        )
     write_file(output, render_page(read_builds(root), arguments.url or root.as_uri()))
     print(output)
     return 0

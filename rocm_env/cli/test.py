@@ -12,8 +12,8 @@ from rocm_env.channel.local import apply_test_record
 from rocm_env.cli.output import print_json, print_note
 from rocm_env.core.errors import GpuTestError, InputError
 from rocm_env.core.system import SUBDIR
-from rocm_env.gputest.gate import LEVELS, require_tested
-from rocm_env.gputest.record import add_result, read_results, record_path
+from rocm_env.gputest.gate import require_tested
+from rocm_env.gputest.record import LEVELS, add_result, read_results, record_path
 from rocm_env.gputest.runners import RUNNERS
 from rocm_env.gputest.runners.hardware import matching_gpus
 from rocm_env.matrix.package_test import built_for, test_package

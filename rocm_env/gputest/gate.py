@@ -6,9 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from rocm_env.core.errors import GpuTestError
-from rocm_env.gputest.record import Result, read_results
-
-LEVELS = ("simulator", "emulator", "hardware")  # each satisfies a requirement of those before it
+from rocm_env.gputest.record import LEVELS, Result, read_results
 
 
 def standing_results(results: Sequence[Result]) -> list[Result]:

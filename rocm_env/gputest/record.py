@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from rocm_env import __version__
-from rocm_env.core.digests import file_sha256
+from rocm_env.core.digests import file_sha256, settled_sha256
 from rocm_env.core.errors import InputError
 from rocm_env.core.files import locked, write_file, write_json
 from rocm_env.gputest.junit import junit_xml
@@ -17,13 +17,29 @@ from rocm_env.gputest.junit import junit_xml
 FORMAT = 1
 RECORD_SUFFIX = ".tests.json"
 JUNIT_SUFFIX = ".junit.xml"
+LEVELS = ("simulator", "emulator", "hardware")  # each satisfies a requirement of those before it
 UNTESTED = {"tests": {"runner": "none", "status": "untested"}}
+NO_COUNTS = dict.fromkeys(
+    ("passed", "failed", "skipped", "kernel_launches", "kernels_launched", "kernels_total"), 0
+)
 
 Result = dict[str, Any]
 
 
 def record_path(package: Path) -> Path:
     return package.with_name(package.name + RECORD_SUFFIX)
+
+
+def _has_shape(result: Result) -> bool:
+    tests = result["tests"]
+    runners = LEVELS if tests.get("gfx") else (*LEVELS, "none")
+    texts = [result["time"], tests["status"], *tests.get("gfx", []), *tests.get("devices", [])]
+    return (
+        tests["runner"] in runners
+        and all(isinstance(text, str) for text in texts)
+        and all(type(tests.get(count, 0)) is int for count in NO_COUNTS)
+        and all(run.keys() >= {"gfx", "device", "outcomes", "launched"} for run in result.get("runs", []))
+    )
 
 
 def read_results(package: Path) -> list[Result]:
@@ -35,9 +51,11 @@ def read_results(package: Path) -> list[Result]:
         record = json.loads(path.read_bytes())
         if record["format"] != FORMAT:
             raise InputError(f"{path} has the unknown format {record['format']!r}.", "Use a newer rocm-env.")
-        results: list[Result] = [result for result in record["results"] if result["tests"]["status"]]
-        return results if record["sha256"] == file_sha256(package) else []
-    except (ValueError, KeyError, TypeError):
+        results: list[Result] = list(record["results"])
+        if not all(map(_has_shape, results)):
+            raise ValueError
+        return results if package.is_file() and record["sha256"] == settled_sha256(package) else []
+    except (ValueError, KeyError, TypeError, AttributeError):
         raise InputError(f"{path} is damaged.", "Delete it, and test the package again.") from None
 
 

@@ -11,6 +11,7 @@ from rocm_env.conda.recipes import Recipe
 from rocm_env.conda.resolver import Environment
 from rocm_env.conda.variants import Variant
 from rocm_env.core.errors import RocmEnvError
+from rocm_env.gputest.record import NO_COUNTS
 from rocm_env.matrix.activity import Activity
 from rocm_env.settings.tool import Settings
 from rocm_env.targets import Target
@@ -78,7 +79,6 @@ class Cell:
         return f"{self.name}/{self.target.name}/py{variant['python']}/torch{variant['pytorch']}"
 
     def as_json(self) -> dict[str, Any]:
-        counts = ("passed", "failed", "skipped", "kernel_launches", "kernels_launched", "kernels_total")
         return {
             "name": self.name,
             "version": self.recipe and self.recipe.version,
@@ -92,7 +92,7 @@ class Cell:
             "package": self.package,
             "wheel": self.wheel,
             "findings": self.findings,
-            "tests": {"runner": "none", **dict.fromkeys(counts, 0), **(self.tests or {})},
+            "tests": {"runner": "none", **NO_COUNTS, **(self.tests or {})},
             "seconds": round(self.seconds, 1),
             "log": self.log,
             "error": self.error and {"message": self.error.message, "remedy": self.error.remedy},

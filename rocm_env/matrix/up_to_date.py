@@ -8,8 +8,8 @@ from rocm_env.channel.local import Stock
 from rocm_env.conda.build_record import read_build_record
 from rocm_env.core.errors import GpuTestError
 from rocm_env.core.own_code import checking_code
-from rocm_env.gputest.gate import LEVELS, require_tested, standing_results
-from rocm_env.gputest.record import read_results
+from rocm_env.gputest.gate import require_tested, standing_results
+from rocm_env.gputest.record import LEVELS, read_results
 from rocm_env.matrix.cells import Cell, Request
 from rocm_env.targets import detect_gpus
 

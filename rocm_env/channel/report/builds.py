@@ -10,8 +10,8 @@ from typing import Any
 from rocm_env.channel.contents import Listed, listed_packages
 from rocm_env.channel.report.kernels import Kernel, read_kernels
 from rocm_env.conda.build_record import read_build_record
-from rocm_env.gputest.gate import LEVELS, standing_results
-from rocm_env.gputest.record import Result, read_results
+from rocm_env.gputest.gate import standing_results
+from rocm_env.gputest.record import LEVELS, Result, read_results
 from rocm_env.targets import parse_targets
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import hashlib
 import itertools
+import re
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -15,6 +16,7 @@ from rocm_env.channel.report.kernels import readable_name
 from rocm_env.channel.report.markup import Markup, element, folded, table
 from rocm_env.core.process import without_secrets
 
+_OWN_START = re.compile(rb"<!doctype html>\s*<html.*script-src 'sha256-[^>]*><title>ROCm packages</title>")
 _SIMULATOR_NOTE = (
     "A pass on the simulator ran the package's device IR on a CPU, at the target's wave size. "
     "Only “hardware” means an AMD GPU."
@@ -131,6 +133,15 @@ def _section(builds: Sequence[Build], address: str) -> Markup:
             _kernels(build, shown),
         ]
     return element("section", *parts)
+
+
+def is_own_page(path: Path) -> bool:
+    """Whether a file may be replaced: it is empty, or begins as each page of rocm-env's has."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as page:
+        start = page.read(1000)
+    return not start or bool(_OWN_START.match(start))
 
 
 def render_page(builds: Sequence[Build], address: str) -> str:
