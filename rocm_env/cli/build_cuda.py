@@ -10,8 +10,8 @@ from pathlib import Path
 from rocm_env.cli.output import print_json, print_note
 from rocm_env.core.errors import InputError
 from rocm_env.develop.backend import build_cuda_wheel, choose_backend
-from rocm_env.develop.tools import framework_python
 from rocm_env.matrix.cells import Request
+from rocm_env.project.tools import framework_python
 
 WHEEL_FOLDER = "wheels-cuda"
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from rocm_env.cli.output import print_json, print_note
 from rocm_env.core.errors import RocmEnvError, SdkError
-from rocm_env.develop.tools import framework_python
 from rocm_env.doctor import examine
+from rocm_env.project.tools import framework_python
 from rocm_env.sdk.pythons import active_python, inspect_python
 from rocm_env.settings.tool import load_settings
 

@@ -49,9 +49,11 @@ class _Parser(argparse.ArgumentParser):
 def make_parser(loaded: Collection[str]) -> tuple[argparse.ArgumentParser, list[argparse.ArgumentParser]]:
     """The parser, and those of the `loaded` commands, which alone get their arguments."""
     parser = _Parser(
-        prog="rocm-env", description="Build unmodified CUDA extensions for AMD GPUs.",
-        epilog=EXAMPLES, formatter_class=argparse.RawDescriptionHelpFormatter,
-    )  # fmt: skip
+        prog="rocm-env",
+        description="Build unmodified CUDA extensions for AMD GPUs.",
+        epilog=EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
     parser.add_argument("--version", action="version", version=f"rocm-env {__version__}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():

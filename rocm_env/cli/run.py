@@ -13,7 +13,8 @@ from rocm_env.core.errors import InputError
 from rocm_env.core.system import require_linux
 from rocm_env.develop.backend import BACKENDS, choose_backend
 from rocm_env.develop.environment import RUNNERS, develop_environment
-from rocm_env.develop.tools import choose_tools, framework_python
+from rocm_env.develop.supplier import CondaSupplier
+from rocm_env.project.tools import choose_tools, framework_python
 from rocm_env.sdk.variables import offload_archs
 from rocm_env.settings.tool import Settings, load_settings
 from rocm_env.targets import choose_targets, parse_targets, require_known
@@ -54,7 +55,7 @@ def _environment(arguments: argparse.Namespace, settings: Settings) -> dict[str,
     targets = choose_targets(",".join(arguments.gfx) if arguments.gfx else None).targets
     targets = targets or parse_targets(",".join(settings.gfx) or DEFAULT_TARGET)
     require_known(targets, None)
-    tools = choose_tools(settings, offload_archs(targets))
+    tools = choose_tools(settings, offload_archs(targets), CondaSupplier(settings), arguments.runner)
     require_known(targets, tools.sdk.clang)
     return develop_environment(tools, targets, arguments.runner)
 

@@ -1,1 +1,1 @@
-"""The compiler front: what a project's build calls as `nvcc`, `hipcc` or `c++`."""
+"""The compiler wrapper: what a project's build calls as `nvcc`, `hipcc` or `c++`."""

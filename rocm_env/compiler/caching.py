@@ -6,18 +6,30 @@ precompiled header, and a device pass is cached together with its code generatio
 
 from __future__ import annotations
 
+import json
 import os
 import subprocess
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any, TypedDict
 
 from rocm_env.compiler.passes import run_pass
 from rocm_env.compiler.session import Session
 from rocm_env.compiler.units import Pass
 from rocm_env.core.files import locked, write_json
 
+PASS_ROLE = "rocm-env-pass"
 PASS_VARIABLE = "ROCM_ENV_PASS"
 _USERS_OWN = ("CCACHE_REMOTE_STORAGE", "CCACHE_REMOTE_ONLY", "CCACHE_RESHARE", "CCACHE_LOGFILE")
+
+
+class _PassFile(TypedDict):
+    """What PASS_VARIABLE names."""
+
+    unit: dict[str, Any]  # the fields of a Pass
+    output: str
+    dependencies: str
 
 
 def ccache_variables(cache: Path) -> dict[str, str]:
@@ -41,8 +53,8 @@ def run_cached(session: Session, unit: Pass, output: Path, dependencies: Path) -
     if not session.ccache or unit.language.startswith("assembler"):
         return run_pass(session, unit, output, dependencies)
     key, description = unit.key(session), output.with_suffix(".json")
-    write_json(description, {"pass": asdict(unit), "output": str(output), "dependencies": str(dependencies)})
-    command = [session.ccache, f"{session.folder}/bin/rocm-env-pass", f"-DPASS={key}", "-x", "c++", "-c"]
+    write_json(description, _PassFile(unit=asdict(unit), output=str(output), dependencies=str(dependencies)))
+    command = [session.ccache, f"{session.folder}/bin/{PASS_ROLE}", f"-DPASS={key}", "-x", "c++", "-c"]
     command += [unit.source, "-o", str(output), "-MD", "-MF", str(dependencies)]
     variables = ccache_variables(Path(session.cache)) | {PASS_VARIABLE: str(description)}
     # A cell that needs the same pass waits, and then finds it in the cache.
@@ -51,3 +63,12 @@ def run_cached(session: Session, unit: Pass, output: Path, dependencies: Path) -
             command, env=variables, capture_output=True, text=True, errors="replace", check=False
         )
     return done.returncode, done.stderr
+
+
+def run_for_ccache(session: Session, arguments: Sequence[str]) -> tuple[int, str]:
+    """The other end of `run_cached`, on a miss."""
+    if "-E" in arguments:
+        return 1, ""  # ccache wants to preprocess; refused, it runs the pass uncached
+    job: _PassFile = json.loads(Path(os.environ[PASS_VARIABLE]).read_bytes())
+    unit = Pass(**{**job["unit"], "search": [tuple(option) for option in job["unit"]["search"]]})
+    return run_pass(session, unit, Path(job["output"]), Path(job["dependencies"]))

@@ -82,6 +82,7 @@ def compile_source(session: Session, host: Pass, output: Path) -> Result:
             }
             with staged_file(output) as temporary:
                 join(session, host_object, code, temporary)
+            write_file(session.device_code_mark, "")
         else:
             with staged_file(output) as temporary:
                 shutil.copyfile(host_object, temporary)

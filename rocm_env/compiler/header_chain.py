@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from rocm_env.compiler.session import Session
-from rocm_env.compiler.slots import run_in_slot
+from rocm_env.compiler.slots import run_in_slot, waited_for
 from rocm_env.core.digests import value_digest
 from rocm_env.core.errors import BuildError
-from rocm_env.core.files import locked, staged_file, write_file
+from rocm_env.core.files import staged_file, write_file
 
 # clang leaves the virtual functions of templates out of a precompiled header, and instantiates them all
 # when a user of that header first instantiates anything. A second header, on top of the first, is that user.
@@ -60,7 +60,7 @@ def built_chain(session: Session, folder: Path, headers: Sequence[str], flags: l
     def checksums() -> bytes:
         return " ".join(_checksum(session, path) for path in chain).encode()
 
-    with locked(Path(session.cache, "locks", folder.name)):
+    with waited_for(Path(session.cache, "locks", folder.name), "a precompiled header"):
         os.utime(folder)
         if not all(path.exists() for path in (*chain, record)) or record.read_bytes() != checksums():
             _precompile(session, flags, include_lines(headers), chain[0])

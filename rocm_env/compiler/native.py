@@ -64,9 +64,12 @@ class NativeBuilder:
         capture([*self._command, *arguments], stdin=stdin, error=GpuTestError)
 
     def objects(
-        self, root: Path, sources: Iterable[tuple[Path, Sequence[str]]],
-        includes: Sequence[Path] = (), inputs: object = None,
-    ) -> list[Path]:  # fmt: skip
+        self,
+        root: Path,
+        sources: Iterable[tuple[Path, Sequence[str]]],
+        includes: Sequence[Path] = (),
+        inputs: object = None,
+    ) -> list[Path]:
         """An object for each source and its flags. `inputs` identifies the headers outside `root`."""
 
         def compile_one(source: Path, flags: Sequence[str]) -> Path:

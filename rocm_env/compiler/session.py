@@ -1,17 +1,21 @@
-"""What the front needs to know about the build that calls it. Written once, read for each compile."""
+"""What the compiler wrapper knows about the build that calls it. Written once, read for each compile."""
 
 from __future__ import annotations
 
 import json
+import os
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from rocm_env.core.files import write_json
 
+# Names the folder in which one run of a project's build has its failures and its device code noted.
+RECORDS_VARIABLE = "ROCM_ENV_RECORDS"
+
 
 @dataclass(frozen=True)
 class Session:
-    folder: str  # holds bin/, bytecode/, checksums/, ir/, failures/ and a lock
+    folder: str  # holds bin/, bytecode/, checksums/ and ir/
     source_root: str
     prefix: str
     cache: str
@@ -35,6 +39,8 @@ class Session:
     unlinkable: list[str]  # folders that must not become an RPATH
     allocator: str = ""  # a library to preload into clang
     windows: bool = False  # what it builds for; there is then no store, and no IR is kept
+    torch_dir: str = ""
+    records: str = ""  # empty for `folder`
 
     def save(self) -> Path:
         path = Path(self.folder, "session.json")
@@ -43,23 +49,27 @@ class Session:
 
     @classmethod
     def load(cls, path: str) -> Session:
-        return cls(**json.loads(Path(path).read_bytes()))
+        return cls(**json.loads(Path(path).read_bytes()) | {"records": os.environ.get(RECORDS_VARIABLE, "")})
 
     @property
     def ir_folder(self) -> Path:
         return Path(self.folder, "ir")
 
     @property
+    def records_folder(self) -> Path:
+        return Path(self.records or self.folder)
+
+    @property
     def failures_folder(self) -> Path:
-        return Path(self.folder, "failures")
+        return self.records_folder / "failures"
 
     @property
     def device_code_mark(self) -> Path:
-        return Path(self.folder, "made-device-code")
+        return self.records_folder / "made-device-code"
 
     @property
     def made_device_code(self) -> bool:
-        return self.device_code_mark.exists() or any(self.ir_folder.glob("*.bc"))
+        return self.device_code_mark.exists()
 
     def tool(self, name: str) -> str:
         return str(Path(self.clang).with_name(name))

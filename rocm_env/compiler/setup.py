@@ -1,4 +1,4 @@
-"""Sets the front up for one build: a folder that passes for a ROCm or CUDA installation."""
+"""Sets the compiler wrapper up for one build: a folder that passes for a ROCm or CUDA installation."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from pathlib import Path
 import rocm_env
 from rocm_env import port
 from rocm_env.compiler.allocator import find_allocator
+from rocm_env.compiler.caching import PASS_ROLE
 from rocm_env.compiler.link_archives import OLDER_LIBSTDCXX, SERIAL_OPENMP, archive_flags
 from rocm_env.compiler.session import Session
 from rocm_env.compiler.store import snapshot
@@ -22,15 +23,18 @@ from rocm_env.compiler.windows.launchers import write_executable
 from rocm_env.core.digests import tree_digest, tree_files, value_digest
 from rocm_env.core.files import write_file
 from rocm_env.core.machine import job_limit
-from rocm_env.core.process import capture, is_one_word
+from rocm_env.core.process import capture
 from rocm_env.core.system import WINDOWS
 from rocm_env.sdk import Sdk
 
-ROLES = ("nvcc", "hipcc", "c++", "cc", "rocm-env-pass")
-WINDOWS_ROLES = ("nvcc", "hipcc", "cl", "link")
+_LAUNCHERS = {f"bin/{role}": role for role in ("nvcc", "hipcc", "c++", "cc", PASS_ROLE)}
+HIP_COMPILER = "llvm/bin/clang++"  # CMake takes no hipcc for its HIP language
+_LAUNCHERS[HIP_COMPILER] = "c++"
+_WINDOWS_LAUNCHERS = {f"bin/{role}": role for role in ("nvcc", "hipcc", "cl", "link")}
+_CODE = Path(rocm_env.__file__).parent
 # The code that decides what a cached pass holds, from the package's root.
 _PASS_CODE = ("compiler", "port/conditions.py")
-_LAUNCH = "import sys; sys.path.insert(0, sys.argv.pop(1)); from rocm_env.compiler.main import main; main()"
+_LAUNCH = "import sys; sys.path.insert(0, sys.argv.pop(1)); from {} import main; main()"
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,7 @@ class Headers:
     framework: Sequence[Path] = field(default_factory=tuple)
     python: Path | None = None
     device_python: Path | None = None  # one Python's headers for the device passes of all
+    python_multiarch: Path | None = None  # Debian's TRIPLET/pythonX.Y, which has the real pyconfig.h
 
 
 def _store(cache: Path, folders: Sequence[Path], stored: dict[str, str]) -> list[str]:
@@ -52,25 +57,29 @@ def _store(cache: Path, folders: Sequence[Path], stored: dict[str, str]) -> list
     return places
 
 
-def write_launchers(session: Session, sdk: Sdk) -> None:
-    folder, session_file = Path(session.folder), session.save()
-    code = Path(rocm_env.__file__).parent.parent
+def python_command(entry: str, *options: str) -> list[str]:
+    """Runs the `main` of one of our modules in this Python, whatever variables a build has set."""
+    return [sys.executable, "-I", *options, "-c", _LAUNCH.format(entry), str(_CODE.parent)]
+
+
+def write_launchers(session: Session, sdk: Sdk, command: Sequence[str] = ()) -> None:
+    """`command` starts another entry point than the compiler wrapper's own."""
+    folder, session_file, entry = Path(session.folder), str(session.save()), "rocm_env.compiler.main"
     # A fresh environment has no valid bytecode, and what was written there would end up in the package.
-    python = [sys.executable, "-I", "-S", "-X", f"pycache_prefix={folder / 'bytecode'}"]
-    for role in WINDOWS_ROLES if session.windows else ROLES:
-        arguments = [str(code), str(session_file), role]
+    own = python_command(entry, "-S", "-X", f"pycache_prefix={folder / 'bytecode'}")
+    for name, role in (_WINDOWS_LAUNCHERS if session.windows else _LAUNCHERS).items():
         if WINDOWS:
-            write_executable(
-                folder / f"bin/{role}.exe", f"import sys; sys.argv[1:1] = {arguments!r}; {_LAUNCH}"
-            )
+            arguments = [str(_CODE.parent), session_file, role]
+            code = f"import sys; sys.argv[1:1] = {arguments!r}; {_LAUNCH.format(entry)}"
+            write_executable(folder / f"{name}.exe", code)
         else:
-            command = shlex.join([*python, "-c", _LAUNCH, *arguments])
-            write_file(folder / "bin" / role, f'#!/bin/sh\nexec {command} "$@"\n', executable=True)
-    if session.windows:  # links take a privilege there, and the front names the SDK's folders itself
-        write_file(folder / ".info/version", f"{sdk.rocm_version}\n")
+            line = shlex.join([*(command or own), session_file, role])
+            write_file(folder / name, f'#!/bin/sh\nexec {line} "$@"\n', executable=True)
+    write_file(folder / ".info/version", f"{sdk.rocm_version}\n")
+    if session.windows:  # links take a privilege there, and the wrapper names the SDK's folders itself
         return
     libraries = sdk.library_dirs[0]
-    links = {"include": sdk.include_dir, "lib": libraries, "lib64": libraries, ".info": sdk.root / ".info"}
+    links = {"include": sdk.include_dir, "lib": libraries, "lib64": libraries}
     links["prefix"] = Path(session.prefix)
     for name, target in links.items():
         (folder / name).unlink(missing_ok=True)
@@ -78,9 +87,16 @@ def write_launchers(session: Session, sdk: Sdk) -> None:
 
 
 def _windows_session(
-    folder: Path, source_root: Path, sdk: Sdk, prefix: Path, cache: Path, archs: Sequence[str],
-    headers: Headers, library_dirs: Sequence[Path],
-) -> Session:  # fmt: skip
+    folder: Path,
+    *,
+    source_root: Path,
+    sdk: Sdk,
+    prefix: Path,
+    cache: Path,
+    archs: Sequence[str],
+    headers: Headers,
+    library_dirs: Sequence[Path],
+) -> Session:
     """Headers are used where they lie, since nothing is precompiled or cached."""
     of_msvc = [Path(entry) for entry in os.environ.get("INCLUDE", "").split(os.pathsep) if entry]
     link_folders = [*library_dirs, *sdk.library_dirs, prefix / "Library/lib"]
@@ -100,9 +116,15 @@ def _windows_session(
         python_headers=os.path.realpath(headers.python) if headers.python else "",
         prelude=port.PRELUDE,
         windows=True,
-        ccache="", precompile=False, compiler="", front="", file_names="", stored={},
-        device_python_headers="", unlinkable=[],
-    )  # fmt: skip
+        ccache="",
+        precompile=False,
+        compiler="",
+        front="",
+        file_names="",
+        stored={},
+        device_python_headers="",
+        unlinkable=[],
+    )
 
 
 def open_session(
@@ -119,20 +141,32 @@ def open_session(
 ) -> Session:
     """Afterwards `folder`/bin holds the compilers. `prefix` is the conda environment with the sysroot."""
     if sdk.is_for_windows:
-        session = _windows_session(folder, source_root, sdk, prefix, cache, archs, headers, library_dirs)
+        session = _windows_session(
+            folder,
+            source_root=source_root,
+            sdk=sdk,
+            prefix=prefix,
+            cache=cache,
+            archs=archs,
+            headers=headers,
+            library_dirs=library_dirs,
+        )
         write_launchers(session, sdk)
         return session
     flags, builtin_folders = stored_flags(sdk, prefix, cache)
     stored: dict[str, str] = {}
     header_folders = _store(cache, [port.INCLUDE_DIR, *headers.framework], stored)
     python = _store(cache, [headers.python] if headers.python else [], stored)
+    if multiarch := headers.python_multiarch:
+        copy = snapshot(cache, multiarch, f"include/{multiarch.parent.name}/{multiarch.name}")
+        stored[str(multiarch.resolve())] = str(copy)
+        header_folders.append(str(copy.parents[1]))
     device_python = _store(
         cache, [headers.device_python] if headers.device_python and not plain else [], stored
     )
     stored[str(sdk.include_dir.resolve())] = str(builtin_folders[-1])
     link_folders = [*library_dirs, *sdk.library_dirs]
     ccache = shutil.which("ccache", path=f"{prefix / 'bin'}{os.pathsep}{os.environ.get('PATH', '')}")
-    here = Path(__file__).parents[1]
     session = Session(
         folder=str(folder.resolve()),
         source_root=str(source_root.resolve()),
@@ -145,7 +179,7 @@ def open_session(
         archs=list(archs),
         jobs=job_limit(),
         compiler=compiler_identity(sdk),
-        front=value_digest([tree_digest(here / name) for name in _PASS_CODE]),
+        front=value_digest([tree_digest(_CODE / name) for name in _PASS_CODE]),
         file_names=value_digest([name for name in tree_files(source_root) if not name.endswith(".py")]),
         compile_flags=flags,
         link_flags=[*host_flags(sdk, prefix), *(f"-L{path}" for path in (*link_folders, prefix / "lib"))],
@@ -167,26 +201,6 @@ def open_session(
 
 
 def prepare_bytecode(session: Session) -> None:
-    """Otherwise each of the first compiles, which start together, compiles the front's Python code too."""
+    """Otherwise each of the first compiles, which start together, compiles the wrapper's Python code too."""
     if not WINDOWS:
         capture([Path(session.folder, "bin/nvcc"), "--version"])
-
-
-def session_variables(session: Session) -> dict[str, str]:
-    """The variables that send a build's compiles through the front."""
-    programs = Path(session.folder, "bin")
-    # Some builds split these into words and others do not, so an odd path is left to PATH.
-    place = programs if is_one_word(programs) else Path()
-    compilers = {"CC": str(place / "cc"), "CXX": str(place / "c++")}
-    if session.windows:  # setuptools then takes cl.exe and link.exe from PATH
-        compilers = {"CC": "cl", "CXX": "cl", "DISTUTILS_USE_SDK": "1", "PYTHONUTF8": "1"}
-    return {
-        "PATH": f"{programs}{os.pathsep}{os.environ.get('PATH', '')}",
-        **compilers,
-        "ROCM_HOME": session.folder,
-        "ROCM_PATH": session.folder,
-        "PYTORCH_ROCM_ARCH": " ".join(session.archs),
-        "TVM_FFI_ROCM_ARCH_LIST": " ".join(session.archs),
-        # Passes wait for a free core themselves; a few more in line keep the cores busy.
-        "MAX_JOBS": str(session.jobs * 2),
-    }

@@ -30,11 +30,20 @@ def host_flags(sdk: Sdk, prefix: Path) -> list[str]:
     sysroot, gcc = prefix / TRIPLE / "sysroot", _gcc_folder(prefix)
     headers = gcc / "include/c++"
     return [
-        *_COMMON, f"--sysroot={sysroot}", f"--gcc-install-dir={gcc}",
-        "-stdlib++-isystem", str(headers), "-stdlib++-isystem", str(headers / TRIPLE),
-        "-stdlib++-isystem", str(headers / "backward"),
-        "-fuse-ld=lld", f"--ld-path={sdk.clang.with_name('ld.lld')}", "--rtlib=libgcc", "--unwindlib=libgcc",
-    ]  # fmt: skip
+        *_COMMON,
+        f"--sysroot={sysroot}",
+        f"--gcc-install-dir={gcc}",
+        "-stdlib++-isystem",
+        str(headers),
+        "-stdlib++-isystem",
+        str(headers / TRIPLE),
+        "-stdlib++-isystem",
+        str(headers / "backward"),
+        "-fuse-ld=lld",
+        f"--ld-path={sdk.clang.with_name('ld.lld')}",
+        "--rtlib=libgcc",
+        "--unwindlib=libgcc",
+    ]
 
 
 def stored_flags(sdk: Sdk, prefix: Path, cache: Path) -> tuple[list[str], list[Path]]:
@@ -47,12 +56,18 @@ def stored_flags(sdk: Sdk, prefix: Path, cache: Path) -> tuple[list[str], list[P
     bitcode = snapshot(cache, sdk.bitcode_dir, "bitcode")
     cxx_folders = [cxx, cxx / TRIPLE, cxx / "backward"]
     flags = [
-        *_COMMON, f"--sysroot={libc.parent.parent}", f"--gcc-toolchain={libc.parent}",
-        f"-resource-dir={builtins.parent}", *(f"-stdlib++-isystem{folder}" for folder in cxx_folders),
-        f"--rocm-path={hip.parent}", f"--rocm-device-lib-path={bitcode}", f"-idirafter{hip}",
+        *_COMMON,
+        f"--sysroot={libc.parent.parent}",
+        f"--gcc-toolchain={libc.parent}",
+        f"-resource-dir={builtins.parent}",
+        *(f"-stdlib++-isystem{folder}" for folder in cxx_folders),
+        f"--rocm-path={hip.parent}",
+        f"--rocm-device-lib-path={bitcode}",
+        f"-idirafter{hip}",
         *([f"--hip-version={sdk.hip_version}"] if sdk.hip_version else []),
-        f"-ffile-prefix-map={store_folder(cache)}=/rocm-env", "-fdebug-compilation-dir=.",
-    ]  # fmt: skip
+        f"-ffile-prefix-map={store_folder(cache)}=/rocm-env",
+        "-fdebug-compilation-dir=.",
+    ]
     return flags, [builtins, builtins / "cuda_wrappers", libc, *cxx_folders, hip]
 
 

@@ -17,6 +17,7 @@ from rocm_env.core.paths import path_within
 HOST_PASS_ARCH = "gfx900"
 # clang's OpenMP code needs LLVM's run time, and a ROCm torch loads GNU's. Such loops run on one thread.
 _DROPPED = ("-fopenmp", "-fdiagnostics-color", "-fcolor-diagnostics", "-B", "-L", "-l", "-Wl,", "-shared")
+_ONE_SIDE = ("--cuda-host-only", "--offload-host-only")  # from CMake's probes; both sides are always run
 _OUTPUTS = (".o", ".o.d", ".partial")
 _PATH_MAPS = ("-fdebug-prefix-map", "-ffile-prefix-map", "-fmacro-prefix-map")
 
@@ -124,7 +125,7 @@ def host_pass(session: Session, source: Source, options: Sequence[Option]) -> Pa
             macros[value] = None
         elif flag == "-include":
             forced.append(portable_path(session, value) if os.path.isfile(value) else value)
-        elif flag and not flag.startswith(_DROPPED + _PATH_MAPS):
+        elif flag and not flag.startswith(_DROPPED + _ONE_SIDE + _PATH_MAPS):
             flags += flatten([(flag, value)])
     path = portable_path(session, source.path)
     # The cuid names a file's kernels table. Left to clang, it would depend on the folder and on the pass.

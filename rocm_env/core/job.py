@@ -27,6 +27,7 @@ class Job:
     runner: str = "auto"
     sdk_root: str = ""  # an SDK outside the conda prefix
     torch_python: str = ""  # a Python outside the conda prefix, whose torch is to be used
+    warm_up: str = ""  # a shell line, in place of that of rocm-env.toml
     environment: dict[str, str] = field(default_factory=dict)
 
     def save(self, path: Path) -> None:

@@ -44,9 +44,16 @@ def capture(
     """Return a program's standard output. Any failure is raised as `error`, with what the program said."""
     try:
         done = subprocess.run(
-            command, cwd=cwd, env=env, input=stdin, timeout=timeout, capture_output=True,
-            encoding="utf-8", errors="replace", check=False,
-        )  # fmt: skip
+            command,
+            cwd=cwd,
+            env=env,
+            input=stdin,
+            timeout=timeout,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            check=False,
+        )
     except OSError as cause:
         raise error(f"Cannot run {command[0]}: {cause.strerror}.") from None
     except subprocess.TimeoutExpired:

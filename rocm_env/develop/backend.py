@@ -4,24 +4,23 @@ from __future__ import annotations
 
 import os
 import shutil
-import subprocess
 import sys
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from rocm_env.core.errors import BuildError, InputError, SdkError
+from rocm_env.core.errors import InputError, SdkError
 from rocm_env.core.files import copy_file
 from rocm_env.core.machine import system_root
+from rocm_env.project.wheels import build_unported
 from rocm_env.sdk.candidates import STANDS_FOR_FILE
 from rocm_env.targets import choose_targets
 
 BACKENDS = ("auto", "hip", "cuda")
-_NOT_COPIED = (".pixi", ".venv", "__pycache__", "*.egg-info")
 
 
 def find_nvcc(environ: Mapping[str, str]) -> Path | None:
-    """Where torch would look; never our own front, which also goes by that name."""
+    """Where torch would look; never our own wrapper, which also goes by that name."""
     homes = [environ[name] for name in ("CUDA_HOME", "CUDA_PATH") if environ.get(name)]
     folders = [*(f"{home}/bin" for home in homes), *environ.get("PATH", "").split(os.pathsep)]
     for folder in filter(None, (*folders, str(system_root(environ) / "usr/local/cuda/bin"))):
@@ -53,16 +52,7 @@ def build_cuda_wheel(project: Path, python: Path, output: Path, environ: Mapping
             f"The cuda back end builds a project's folder, and {project} is none.", "Or use --backend hip."
         )
 
-    def left_out(folder: str, names: list[str]) -> set[str]:
-        holds_output = {name for name in names if output.is_relative_to(Path(folder, name).resolve())}
-        return holds_output | shutil.ignore_patterns(*_NOT_COPIED)(folder, names)
-
     with tempfile.TemporaryDirectory(prefix="rocm-env-") as scratch:
-        copy = shutil.copytree(project, Path(scratch, "source"), symlinks=True, ignore=left_out)
-        options = ["--no-build-isolation", "--no-deps", "--no-index", "--wheel-dir", f"{scratch}/wheels"]
-        command = [str(python), "-m", "pip", "wheel", *options, str(copy)]
-        if subprocess.call(command, env=environ, stdin=subprocess.DEVNULL, stdout=sys.__stderr__):
-            raise BuildError(f"The CUDA build of {project} failed.", "Its own messages are above.")
-        (wheel,) = Path(scratch, "wheels").glob("*.whl")
+        wheel = build_unported(python, project, Path(scratch), environ, sys.stderr.buffer)
         copy_file(wheel, output / wheel.name)
     return output / wheel.name

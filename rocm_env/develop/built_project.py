@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 
+CHILD_VARIABLE = "ROCM_ENV_PYTEST_BUILT"  # in the processes that run the tests: the built files' folder
+
 
 class _BuiltFirst:
     """pytest puts the project's folder first on the path, so a place on the path would not do."""
@@ -21,9 +23,7 @@ class _BuiltFirst:
         spec = PathFinder.find_spec(name, [self._folder]) if path is None else None
         if spec is None or spec.loader is None:
             return None
-        if (
-            spec.submodule_search_locations is not None
-        ):  # for tests within the package that it does not install
+        if spec.submodule_search_locations is not None:  # for tests in the package that it does not install
             spec.submodule_search_locations += [os.path.join(root, name) for root in (os.getcwd(), "src")]
         return spec
 

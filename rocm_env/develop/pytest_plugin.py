@@ -11,19 +11,23 @@ from typing import TYPE_CHECKING
 
 import pytest
 
+from rocm_env.develop.built_project import CHILD_VARIABLE, prefer_built_modules
+
 if TYPE_CHECKING:
     from rocm_env.gputest.journal import Outcome
 
-CHILD_VARIABLE = (
-    "ROCM_ENV_PYTEST_BUILT"  # set in the processes that run the tests, to the built files' folder
-)
+_SELECTING_OPTIONS = ("keyword", "markexpr", "deselect", "ignore", "ignore_glob", "lf", "file_or_dir")
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     add = parser.getgroup("rocm-env", "GPU targets").addoption
     add("--gfx", metavar="A,B", help="run the tests on each of these targets; native is this machine's GPU")
-    add("--gfx-runner", default="auto", choices=["auto", "hardware", "emulator", "simulator"],
-        help="what runs kernels (default: the first that can)")  # fmt: skip
+    add(
+        "--gfx-runner",
+        default="auto",
+        choices=["auto", "hardware", "emulator", "simulator"],
+        help="what runs kernels (default: the first that can)",
+    )
     add(
         "--gfx-no-build",
         action="store_true",
@@ -36,8 +40,6 @@ def pytest_load_initial_conftests(
     early_config: pytest.Config, parser: pytest.Parser, args: list[str]
 ) -> None:
     if built := os.environ.get(CHILD_VARIABLE):
-        from rocm_env.develop.built_project import prefer_built_modules
-
         prefer_built_modules(built)
     elif early_config.known_args_namespace.gfx is not None:
         # A conftest.py may import the extension, which is not built yet. It and its options are for later.
@@ -58,9 +60,14 @@ def _report(outcome: Outcome, target: str) -> pytest.TestReport:
         "skipped": (file, 0, outcome.message),
     }
     return pytest.TestReport(
-        name, (file, None, name), {}, outcome.result, explanations.get(outcome.result),  # type: ignore[arg-type]
-        "call", duration=outcome.seconds,
-    )  # fmt: skip
+        nodeid=name,
+        location=(file, None, name),
+        keywords={},
+        outcome=outcome.result,  # type: ignore[arg-type]
+        longrepr=explanations.get(outcome.result),
+        when="call",
+        duration=outcome.seconds,
+    )
 
 
 class _Targets:
@@ -74,15 +81,20 @@ class _Targets:
 
     def _reports(self, config: pytest.Config) -> Iterator[pytest.TestReport]:
         from rocm_env.core.errors import RocmEnvError
-        from rocm_env.develop.target_tests import run_on_targets
+        from rocm_env.develop.target_tests import Request, run_on_targets
 
+        request = Request(
+            gfx=config.getoption("gfx"),
+            runner=config.getoption("gfx_runner"),
+            arguments=config.invocation_params.args,
+            folder=config.invocation_params.dir,
+            project=None if config.getoption("gfx_no_build") else config.rootpath,
+            is_whole=not any(config.getoption(name, None) for name in _SELECTING_OPTIONS),
+        )
         try:
-            for name, summary, outcomes in run_on_targets(
-                config.getoption("gfx"), config.getoption("gfx_runner"), config.invocation_params.args,
-                config.invocation_params.dir, None if config.getoption("gfx_no_build") else config.rootpath,
-            ):  # fmt: skip
-                self._summaries.append(summary)
-                yield from (_report(outcome, name) for outcome in outcomes)
+            for result in run_on_targets(request):
+                self._summaries += [*map(str, result.findings), result.summary]
+                yield from (_report(outcome, result.name) for outcome in result.outcomes)
         except RocmEnvError as error:
             raise pytest.UsageError(str(error)) from None
 
@@ -100,5 +112,5 @@ class _Targets:
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         terminalreporter.section("GPU targets")
-        for summary in self._summaries:
+        for summary in dict.fromkeys(self._summaries):
             terminalreporter.line(summary)

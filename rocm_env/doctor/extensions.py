@@ -12,7 +12,7 @@ from rocm_env.audit.dlls import dll_linkage
 from rocm_env.audit.elf import Elf, Linkage, is_loadable, mapped
 from rocm_env.audit.verdict import MalformedError
 from rocm_env.binary import pe
-from rocm_env.develop.hooks.editable import BUILDS_FOLDER
+from rocm_env.project.hooks.editable import BUILDS_FOLDER
 from rocm_env.sdk.pythons import Interpreter
 
 

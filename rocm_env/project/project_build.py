@@ -1,136 +1,176 @@
-"""Runs a ported project's own build through the front, until it gives a wheel with GPU code."""
+"""Runs a project's own build through the compiler wrapper, until it gives GPU code."""
 
 from __future__ import annotations
 
 import json
 import logging
-import os
 import shutil
-import sys
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
 from pathlib import Path
+from typing import IO, NamedTuple
 
-import rocm_env
 from rocm_env.compiler.failures import Failure, recorded_failures
-from rocm_env.compiler.session import Session
-from rocm_env.compiler.setup import session_variables
+from rocm_env.compiler.session import RECORDS_VARIABLE, Session
+from rocm_env.compiler.setup import python_command
 from rocm_env.core.errors import BuildError, RefusedError
+from rocm_env.core.real_error import real_error
 from rocm_env.port.findings import Finding
 from rocm_env.port.porter import Port
 from rocm_env.port.source import GPU_SUFFIXES
-from rocm_env.project.build_variables import build_variables, switches_of, views_to_try
-from rocm_env.project.torch_layout import TorchLayout
-from rocm_env.project.wheels import build_wheel
-from rocm_env.sdk import Sdk
+from rocm_env.project.environment import project_environment, with_hooks_first
+from rocm_env.project.hooks import read_settings
+from rocm_env.project.hooks.settings import LISTED_FILE, Attempt, Listed
+from rocm_env.project.script import setup_script, switches_of, views_to_try
+from rocm_env.project.wheels import back_end_of, built_wheel, run_build, wheel_command
 from rocm_env.settings.build import BuildSettings
 
 log = logging.getLogger(__name__)
 
-_PORT_GENERATED = (
-    "import sys; sys.path[:0] = [sys.argv.pop(1)]; import rocm_env.project.port_generated as m; m.main()"
-)
 _SHOWN_REFUSALS = 5
-_SHOWN_LINES = 8
 
 
-def refuse(findings: list[Finding]) -> None:
+def refuse(findings: Sequence[Finding]) -> None:
     if refused := [finding for finding in findings if finding.severity == "refused"]:
         lines = [f"{item.file}:{item.line}: {item.message}" for item in refused[:_SHOWN_REFUSALS]]
         more = [f"... and {len(refused) - len(lines)} more"] if len(refused) > len(lines) else []
         raise RefusedError("\n".join(lines + more), refused[0].remedy)
 
 
-@dataclass
+class _Outcome(NamedTuple):
+    succeeded: bool
+    has_gpu_code: bool
+    said: str
+
+
 class ProjectBuild:
-    port: Port
-    settings: BuildSettings
-    session: Session
-    sdk: Sdk
-    layout: TorchLayout | None
-    python: Path
-    findings: list[Finding]
+    """`environ` is a home's. If that ports in place, the port is written and the tree is built in."""
+
+    def __init__(
+        self,
+        port: Port,
+        settings: BuildSettings,
+        environ: Mapping[str, str],
+        *,
+        echo: IO[bytes],
+        given: Mapping[str, str] | None = None,
+    ) -> None:
+        self._port, self._settings, self._root = port, settings, port.project.root
+        self._environ, self._given, self._echo = environ, given or {}, echo
+        hooks = read_settings(environ)
+        self._in_place, self._session = hooks["in_place"], Session.load(f"{hooks['home']}/session.json")
+        self._findings = port.findings
+        self._original: set[Path] = set()
+        self.has_gpu_code = False
 
     @property
-    def _root(self) -> Path:
-        return self.port.project.root
+    def findings(self) -> list[Finding]:
+        """As far as the build has come."""
+        return [*self._findings, *map(Finding.left_to_pip, self._settings.left_to_pip)]
 
-    @property
-    def _compiled_list(self) -> Path:
-        return Path(self.session.folder, "compiled.json")
-
-    def _for_shim(self, is_last_try: bool) -> dict[str, object]:
-        code = str(Path(rocm_env.__file__).parent.parent)
-        shim_settings = f"{self.session.folder}/shim.json"
-        return {
-            "known": list(self.port.project.sources),
-            "ported": list(self.port.changes),
-            "refused": self.port.sources_that_cannot_work(),
-            "compiled_list": str(self._compiled_list),
-            "exclude_modules": self.settings.exclude_modules,
-            # A script may run nvcc itself, so on the last try it goes on even if it lists no GPU source.
-            "needs_gpu_source": self.settings.device_code and not is_last_try,
-            "torch_dir": str(self.layout.package_dir) if self.layout else "",
-            "port_options": asdict(self.settings.port_options()),
-            "port_generated": [sys.executable, "-I", "-B", "-c", _PORT_GENERATED, code, shim_settings],
-        }
+    def _refuse_early(self) -> None:
+        """setuptools tells which files it is about to compile. Of other build systems that is presumed."""
+        files = self._port.project.files
+        is_plain_setuptools = "setup.py" in files and "CMakeLists.txt" not in files
+        tells = is_plain_setuptools or "CUDAExtension" in setup_script(self._root)
+        refuse([finding for finding in self._findings if not tells or finding.kind == "INCOMPLETE"])
 
     def _raise_for(self, failure: Failure) -> None:
         """A finding that could not be sure of its code becomes the cause, once the compiler agrees."""
-        for index, finding in enumerate(self.findings):
-            if (
-                finding.kind == "PTX"
-                and finding.file == failure.file
-                and 0 <= failure.line - finding.line < 8
-            ):
-                self.findings[index] = replace(finding, severity="refused")
-                refuse(self.findings)
-        raise BuildError(str(failure), "To change the project's code, add a patch to the recipe.")
+        for index, finding in enumerate(self._findings):
+            is_near = finding.file == failure.file and 0 <= failure.line - finding.line < 8
+            if finding.kind == "PTX" and is_near:
+                self._findings[index] = replace(finding, severity="refused")
+                refuse(self._findings)
+        remedy = "To change the project's code, add a patch to the recipe." if self._in_place else ""
+        raise BuildError(str(failure), remedy)
 
-    def _attempt(
-        self, view: str, output: Path, given: Mapping[str, str], *, is_last_try: bool
-    ) -> tuple[Path | None, str]:
-        self._compiled_list.unlink(missing_ok=True)
-        ours = build_variables(self.session, self.sdk, self.layout, view, self._for_shim(is_last_try))
-        # A copy of a checkout has no history to take its version from.
-        version = {"SETUPTOOLS_SCM_PRETEND_VERSION": os.environ.get("PKG_VERSION", "0")}
-        variables = {**version, **ours, **os.environ, **session_variables(self.session), **given}
-        variables["PYTHONPATH"] = os.pathsep.join(filter(None, [ours["PYTHONPATH"], given.get("PYTHONPATH")]))
-        wheel, said = build_wheel(self.python, self._root, output, variables)
-        if self._compiled_list.exists():
-            self.findings = self.port.findings_when_compiling(json.loads(self._compiled_list.read_bytes()))
-            refuse(self.findings)
-        # Some builds catch the compiler's failure and carry on without the extension. Others try small
-        # programs to learn about the compiler, and keep those failures to themselves.
-        for failure in recorded_failures(self.session):
-            is_own = failure.source in self.port.project.sources
+    def _check_failures(self, failures: Sequence[Failure], *, succeeded: bool, said: str) -> None:
+        """Some builds catch the compiler's failure and carry on without the extension.
+
+        Others try small programs to learn about the compiler, and keep those failures to themselves.
+        """
+        for failure in failures:
+            is_own = failure.source in self._port.project.sources
             was_shown = failure.message[:100] in said
-            if (is_own or was_shown) and (not wheel or failure.source.endswith(GPU_SUFFIXES)):
+            if (is_own or was_shown) and (not succeeded or failure.source.endswith(GPU_SUFFIXES)):
                 self._raise_for(failure)
-        # A script's own last words about CMake seldom tell why it failed.
-        lines = said.splitlines()
-        start = next((at for at, line in enumerate(lines) if "CMake Error" in line), -_SHOWN_LINES)
-        return wheel, "\n".join(lines[start:][:_SHOWN_LINES])
 
-    def _clean(self, original: set[Path]) -> None:
-        for path in sorted(set(self._root.rglob("*")) - original):
+    def _variables(self, view: str, records: str, *, needs_gpu_source: bool) -> dict[str, str]:
+        options = json.dumps(asdict(self._settings.port_options()))
+        port_generated = [*python_command("rocm_env.project.port_generated", "-B"), options]
+        attempt = Attempt(
+            root=str(self._root),
+            records=records,
+            known=list(self._port.project.sources),
+            ported=list(self._port.changes),
+            refused=self._port.sources_that_cannot_work(),
+            needs_gpu_source=needs_gpu_source,
+            port_generated=port_generated if self._in_place else [],
+        )
+        variables = project_environment(self._environ, self._root, self._settings, view, attempt=attempt)
+        return with_hooks_first({**variables, **self._given, RECORDS_VARIABLE: records})
+
+    def _attempt(self, command: Sequence[str | Path], cwd: Path, view: str, *, is_last: bool) -> _Outcome:
+        self._clean()
+        with tempfile.TemporaryDirectory() as records:
+            session, listing = replace(self._session, records=records), Path(records, LISTED_FILE)
+            # A script may run nvcc itself, so on the last try it goes on even if it lists no GPU source.
+            needs_gpu_source = self._settings.device_code and not is_last
+            variables = self._variables(view, records, needs_gpu_source=needs_gpu_source)
+            succeeded, said = run_build(command, cwd, variables, self._echo)
+            listed: Listed | None = json.loads(listing.read_bytes()) if listing.exists() else None
+            if listed and listed["is_complete"]:
+                self._findings = self._port.findings_when_compiling(listed["sources"])
+                refuse(self._findings)
+            self._check_failures(recorded_failures(session), succeeded=succeeded, said=said)
+            return _Outcome(succeeded, session.made_device_code or self._may_be_up_to_date(listed), said)
+
+    def _may_be_up_to_date(self, listed: Listed | None) -> bool:
+        """In the user's own tree, a build may find its GPU code made and call no compiler."""
+        if self._in_place:
+            return False
+        if listed is None:
+            return not back_end_of(self._root)[0].startswith("setuptools.")
+        return not listed["is_complete"] or any(name.endswith(GPU_SUFFIXES) for name in listed["sources"])
+
+    def _clean(self) -> None:
+        for path in sorted(set(self._root.rglob("*")) - self._original) if self._in_place else ():
             shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink(missing_ok=True)
-        shutil.rmtree(self.session.failures_folder, ignore_errors=True)
 
-    def run(self, output: Path, given: Mapping[str, str]) -> Path:
-        original, complaints = set(self._root.rglob("*")), []
-        views = views_to_try(self._root, self.settings.sees if self.layout else "both")
+    def _find_a_view(self, command: Sequence[str | Path], cwd: Path, *, needs_gpu_code: bool) -> None:
+        views = views_to_try(self._root, self._settings.sees, has_torch=bool(self._session.torch_dir))
+        outcomes: dict[str, _Outcome] = {}
         for view in views:
-            self._clean(original)
-            wheel, last_words = self._attempt(view, output / view, given, is_last_try=view == views[-1])
-            if wheel and (not self.settings.device_code or self.session.made_device_code):
-                return wheel
+            outcome = outcomes[view] = self._attempt(command, cwd, view, is_last=view == views[-1])
+            self.has_gpu_code = outcome.has_gpu_code
+            if outcome.succeeded and (outcome.has_gpu_code or not self._settings.device_code):
+                return
             log.info("rocm-env: the build gave no GPU code with sees = %r.", view)
-            complaints.append("It built no GPU code." if wheel else last_words)
-        refuse(self.findings)
-        switches = ", ".join(switches_of(self._root))
+        for view in reversed([] if needs_gpu_code else [each for each in views if outcomes[each].succeeded]):
+            if view == views[-1] or self._attempt(command, cwd, view, is_last=True).succeeded:
+                return
+        refuse(self._findings)
+        first, switches = outcomes[views[0]], ", ".join(switches_of(self._root))
+        how = "give that with --build-env KEY=VALUE" if self._in_place else "set that"
         raise BuildError(
-            f"The project's own build gave no package for the GPU:\n{complaints[0]}",
-            "If it needs a variable to build its GPU part, give that with --build-env KEY=VALUE."
+            "The project's own build gave no package for the GPU:\n"
+            + ("It built no GPU code." if first.succeeded else real_error(first.said)),
+            f"If it needs a variable to build its GPU part, {how}."
             + (f" Its setup.py reads {switches}." if switches else ""),
         )
+
+    def run(self, command: Sequence[str | Path], cwd: Path, *, needs_gpu_code: bool = True) -> None:
+        """`command` runs the build script. Without `needs_gpu_code`, GPU code is only preferred."""
+        self._refuse_early()
+        if self._in_place:
+            self._port.write()
+            self._original = set(self._root.rglob("*"))
+        self._find_a_view(command, cwd, needs_gpu_code=needs_gpu_code)
+        # What was presumed to be compiled, and would have failed, was not.
+        self._findings = [finding for finding in self._findings if finding.severity != "refused"]
+
+    def wheel(self, python: Path, output: Path, *, needs_gpu_code: bool = True) -> Path:
+        self.run(wheel_command(python, self._root, output), self._root, needs_gpu_code=needs_gpu_code)
+        return built_wheel(output)

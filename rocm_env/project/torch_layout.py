@@ -27,10 +27,14 @@ def find_torch(python: Path) -> Path | None:
 
 
 def torch_layout(prefix: Path, python: Path) -> TorchLayout:
-    """A ROCm torch is used as it is; a CPU torch is completed by rocm-env-torch from `prefix`."""
     package = find_torch(python)
     if package is None:
         raise SdkError(f"{python} has no torch.", "Install a ROCm torch there.")
+    return layout_of(prefix, package)
+
+
+def layout_of(prefix: Path, package: Path) -> TorchLayout:
+    """A ROCm torch is used as it is; a CPU torch is completed by rocm-env-torch from `prefix`."""
     found = re.search(r"__version__ = ['\"]([^'\"]+)", (package / "version.py").read_text())
     version, libraries, made = found[1] if found else "", package / "lib", prefix / "lib/rocm-env-torch"
     # conda's builds keep the headers in their own prefix, three folders above site-packages.
@@ -39,7 +43,7 @@ def torch_layout(prefix: Path, python: Path) -> TorchLayout:
             return TorchLayout(version, package, _with_api(include), (libraries,), None)
     if not (made / "include").is_dir():
         raise SdkError(
-            f"The torch of {python} is not a ROCm build.",
+            f"The torch at {package} is not a ROCm build.",
             "Install a ROCm torch, or the package rocm-env-torch.",
         )
     return TorchLayout(

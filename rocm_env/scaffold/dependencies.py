@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 import time
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache
@@ -10,14 +9,11 @@ from pathlib import Path
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
-from rattler import Client, Gateway, VirtualPackage, solve
-from rattler.exceptions import FetchRepoDataError, GatewayError, InvalidMatchSpecError, SolverError
 
+from rocm_env.conda.solving import BadSpecError, UnsolvableError, new_gateway, solve_records
 from rocm_env.core.cache import cache_root
 from rocm_env.core.checked_json import read_checked, write_checked
 from rocm_env.core.digests import value_digest
-from rocm_env.core.errors import InputError
-from rocm_env.core.system import SUBDIR
 from rocm_env.core.text import read_toml
 
 ANSWER_LIFE_SECONDS = 24 * 3600
@@ -69,22 +65,14 @@ class CondaNames:
 
     def __init__(self, channel: str, own: Collection[str], pins: Sequence[str] = ()) -> None:
         self._channel, self._own, self._pins = channel, own, pins
-        self._gateway = Gateway(client=Client.authenticated_client())
+        self._gateway = new_gateway()
 
     def _installed_with(self, spec: str) -> set[str]:
-        query = solve(
-            [self._channel], [spec], gateway=self._gateway, platforms=[SUBDIR, "noarch"],
-            constraints=self._pins, virtual_packages=VirtualPackage.detect(),
-        )  # fmt: skip
         try:
-            return {record.name.normalized for record in asyncio.run(query)}
-        except (SolverError, InvalidMatchSpecError):
+            records = solve_records([spec], [self._channel], constraints=self._pins, gateway=self._gateway)
+        except (UnsolvableError, BadSpecError):
             return set()
-        except (GatewayError, FetchRepoDataError) as error:
-            raise InputError(
-                f"Cannot read the channel {self._channel}: {str(error).splitlines()[0]}",
-                "Check the network, or name a mirror: export ROCM_ENV_CONDA_FORGE=URL",
-            ) from None
+        return {record.name.normalized for record in records}
 
     def _ask(self, spec: str) -> Mapping[str, bool]:
         path = cache_root() / "conda-names" / f"{value_digest(self._channel, spec, self._pins)}.json"

@@ -1,4 +1,4 @@
-"""The build step: port rattler-build's copy of the source, and run its own build through the front."""
+"""The build step: port rattler-build's copy of the source, and run its own build through the wrapper."""
 
 from __future__ import annotations
 
@@ -12,27 +12,22 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from rocm_env.compiler.setup import Headers, open_session, prepare_bytecode
 from rocm_env.core.cache import cache_root
 from rocm_env.core.errors import InputError
 from rocm_env.core.files import write_json
 from rocm_env.core.job import HANDOVER_FOLDER, MANIFEST_FORMAT, Job
-from rocm_env.core.process import capture
 from rocm_env.port.findings import Finding
-from rocm_env.port.porter import Port, plan_port
-from rocm_env.project.project_build import ProjectBuild, refuse
-from rocm_env.project.torch_layout import find_torch, torch_layout
+from rocm_env.port.porter import plan_port
+from rocm_env.project.environment import home_environment
+from rocm_env.project.home import open_home
+from rocm_env.project.project_build import ProjectBuild
+from rocm_env.project.tools import cell_tools
 from rocm_env.project.wheels import compile_bytecode, install_wheel, top_level_modules
-from rocm_env.sdk import find_sdk
 from rocm_env.sdk.torch import major_minor
 from rocm_env.settings.build import read_build_settings
 from rocm_env.sources.siblings import among_siblings
 from rocm_env.steps.import_check import BuiltFor, add_import_check, import_roots
 from rocm_env.targets import parse_targets, require_known
-
-
-def _python_headers(python: Path) -> Path:
-    return Path(capture([python, "-c", "import sysconfig; print(sysconfig.get_path('include'))"]).strip())
 
 
 @contextmanager
@@ -53,14 +48,6 @@ def _report(job: Job, findings: list[Finding]) -> None:
         write_json(Path(job.report), {"findings": [finding.as_json() for finding in findings]})
 
 
-def _refuse_early(port: Port) -> None:
-    """setuptools tells which files it is about to compile. Of other build systems that is presumed."""
-    is_plain_setuptools = "setup.py" in port.project.files and "CMakeLists.txt" not in port.project.files
-    script = (port.project.root / "setup.py").read_bytes() if "setup.py" in port.project.files else b""
-    tells = is_plain_setuptools or b"CUDAExtension" in script
-    refuse([finding for finding in port.findings if not tells or finding.kind == "INCOMPLETE"])
-
-
 def run_build_step(job: Job, prefix: Path, project: Path) -> None:
     with _place_to_build(project) as place:
         _build(job, prefix, among_siblings(place))
@@ -71,52 +58,35 @@ def _build(job: Job, prefix: Path, project: Path) -> None:
         raise InputError("The variant has no gfx.", "List gfx under build.variant.use_keys in the recipe.")
     targets = parse_targets(os.environ["gfx"])  # noqa: SIM112
     archs = [arch for target in targets for arch in target.archs]
-    python = Path(job.torch_python or sys.executable)
-    layout = torch_layout(prefix, python) if find_torch(python) else None
-    sdk = find_sdk(Path(job.sdk_root) if job.sdk_root else None, environ={"PREFIX": str(prefix)})
-    sdk.require_complete(for_torch=layout is not None)
+    tools = cell_tools(
+        prefix,
+        torch_python=Path(job.torch_python) if job.torch_python else None,
+        sdk_root=Path(job.sdk_root) if job.sdk_root else None,
+    )
+    layout, sdk = tools.layout, tools.sdk
     require_known(targets, sdk.clang)
 
     settings = read_build_settings(Path(os.environ.get("RECIPE_DIR", ".")))
     port = plan_port(project, layout.package_dir if layout else None, settings.port_options())
-    of_recipe = [Finding.left_to_pip(requirement) for requirement in settings.left_to_pip]
-    _report(job, port.findings + of_recipe)
-    _refuse_early(port)
-    port.write()
-
-    work = project.parent / ".rocm-env"
+    work, cache = project.parent / ".rocm-env", Path(job.cache) if job.cache else cache_root()
     shutil.rmtree(work, ignore_errors=True)
-    session = open_session(
-        work / "front",
-        source_root=project,
-        sdk=sdk,
-        prefix=prefix,
-        cache=Path(job.cache) if job.cache else cache_root(),
-        archs=archs,
-        headers=Headers(
-            layout.include_dirs if layout else (),
-            _python_headers(python),
-            layout.device_python if layout else None,
-        ),
-        library_dirs=layout.library_dirs if layout else (),
-        plain=job.plain,
-    )
-    prepare_bytecode(session)
-    build = ProjectBuild(port, settings, session, sdk, layout, python, port.findings)
+    session = open_home(work / "front", tools, archs, cache=cache, ported=project, plain=job.plain)
+    environ = home_environment(tools, session, os.environ)
+    build = ProjectBuild(port, settings, environ, echo=sys.stdout.buffer, given=job.environment)
     try:
-        wheel = build.run(work / "wheel", job.environment)
-        # What was presumed to be compiled, and would have failed, was not.
-        build.findings = [finding for finding in build.findings if finding.severity != "refused"]
+        wheel = build.wheel(tools.python.executable, work / "wheel")
     finally:
-        _report(job, findings := build.findings + of_recipe)
+        _report(job, findings := build.findings)
     files = install_wheel(wheel, prefix)
     name = os.environ.get("PKG_NAME", project.name)
     built_for = BuiltFor(
-        name, import_roots(files), ",".join(target.name for target in targets),
+        name,
+        import_roots(files),
+        ",".join(target.name for target in targets),
         [member for target in targets for member in target.members] if settings.device_code else [],
         major_minor(layout.version) if layout else "",
         os.environ.get("rocm") or major_minor(sdk.rocm_version),  # noqa: SIM112
-    )  # fmt: skip
+    )
     site_packages = Path(sysconfig.get_path("platlib"))
     compile_bytecode(site_packages, [*files, *add_import_check(site_packages, files, built_for)])
 

@@ -97,9 +97,14 @@ def template(tmp_path_factory, toolbox, default_sdk):
         (root / f"python{minor}/Python.h").write_text(f"#define PY_MINOR_VERSION {minor}\n")
     (root / "empty").mkdir()
     yield open_session(
-        root / "session", source_root=root / "empty", sdk=default_sdk, prefix=toolbox, cache=root / "cache",
-        archs=["gfx942"], headers=Headers([root / "framework"], root / "python11", root / "python12"),
-    )  # fmt: skip
+        root / "session",
+        source_root=root / "empty",
+        sdk=default_sdk,
+        prefix=toolbox,
+        cache=root / "cache",
+        archs=["gfx942"],
+        headers=Headers([root / "framework"], root / "python11", root / "python12"),
+    )
     shutil.rmtree(root)
 
 

@@ -1,11 +1,19 @@
 """Compiles wait for a core, across the builds of one cache."""
 
 import dataclasses
+import os
+import signal
+import subprocess
+import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
 from rocm_env.compiler.slots import run_in_slot
+from rocm_env.core.files import locked
+from rocm_env.core.progress import PROGRESS_VARIABLE
 
 
 @pytest.fixture
@@ -36,3 +44,43 @@ def test_a_program_that_cannot_start_gives_its_slot_back(build, tmp_path):
     with pytest.raises(FileNotFoundError):
         run_in_slot(build("only", 1), [tmp_path / "missing"])
     assert run_in_slot(build("only", 1), ["true"]).returncode == 0
+
+
+def test_a_build_with_many_compiles_does_not_starve_another(build, tmp_path):
+    order, line = tmp_path / "order", tmp_path / "locks/line"
+
+    def compile_in(name):
+        run_in_slot(build(name, 1), ["sh", "-c", 'echo "$1" >> "$2"', "sh", name, order])
+
+    def wait_for_tickets(count):
+        while len(list(line.glob("*"))) < count:
+            time.sleep(0.01)
+
+    with ThreadPoolExecutor(7) as pool, locked(tmp_path / "locks/slot-0"):
+        for _ in range(6):
+            pool.submit(compile_in, "large")
+        wait_for_tickets(1)
+        pool.submit(compile_in, "small")
+        wait_for_tickets(2)
+    assert order.read_text().split() == ["large", "small", *["large"] * 5]
+
+
+def test_one_interrupt_ends_a_compile_that_waits(front, tmp_path):
+    front.write("kernel.cu", "__global__ void k() {}")
+    progress = tmp_path / "progress"
+    with ExitStack() as held:
+        for slot in range(front.session.jobs):
+            held.enter_context(locked(Path(front.session.cache, "locks", f"slot-{slot}")))
+        compiler = subprocess.Popen(
+            [f"{front.session.folder}/bin/nvcc", "-c", "kernel.cu"],
+            cwd=front.root,
+            env=os.environ | {PROGRESS_VARIABLE: str(progress)},
+            stderr=subprocess.PIPE,
+            start_new_session=True,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job ignores it
+        )
+        while not (progress.exists() and "a compile slot" in progress.read_text()):
+            assert compiler.poll() is None
+            time.sleep(0.05)
+        os.killpg(compiler.pid, signal.SIGINT)
+        assert compiler.communicate(timeout=60)[1] == b"" and compiler.returncode == -signal.SIGINT

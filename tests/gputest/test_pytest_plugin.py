@@ -51,7 +51,7 @@ def test_tests_that_launch_nothing_do_not_pass(tmp_path, toolbox):
     (tmp_path / "test_nothing.py").write_text("def test_sum(): assert 1 + 1 == 2")
     done = run_pytest(tmp_path, "--gfx", "gfx942")
     assert done.returncode == 1
-    assert "No test that passed launched a kernel on gfx942" in done.stdout
+    assert "launched no kernel of the package on gfx942" in done.stdout
     assert run_pytest(tmp_path).returncode == 0
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from rocm_env.compiler.link_archives import SERIAL_OPENMP, archive_flags
 from rocm_env.compiler.native import NativeBuilder
 from rocm_env.core.digests import tree_digest
-from rocm_env.develop.mirror import mirror_for
 from rocm_env.matrix.sources import recipe_folder
+from rocm_env.project.mirror import mirror_for
 
 
 def test_a_recipe_written_for_a_folder(tmp_path, monkeypatch):

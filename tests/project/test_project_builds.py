@@ -1,16 +1,20 @@
-"""Real builds of tiny projects through the shim and the front. None includes torch's headers."""
+"""Real builds of tiny projects through the hooks and the wrapper. None includes torch's headers."""
 
 import os
+import sys
 import zipfile
 
 import pytest
 
-from rocm_env.compiler.setup import Headers, open_session
 from rocm_env.core.cache import cache_root
 from rocm_env.core.errors import BuildError, InputError, RefusedError
 from rocm_env.port.porter import plan_port
+from rocm_env.project.environment import home_environment
+from rocm_env.project.home import open_home
 from rocm_env.project.project_build import ProjectBuild
-from rocm_env.project.torch_layout import torch_layout
+from rocm_env.project.tools import Tools
+from rocm_env.sdk.pythons import inspect_python
+from rocm_env.sdk.torch import find_torch
 from rocm_env.settings.build import BuildSettings, read_build_settings
 
 KERNEL = "#include <cuda_runtime.h>\n__global__ void k(int* x) { *x = warpSize; }\ncudaError_t status;\n"
@@ -28,21 +32,18 @@ def build(*files):
 @pytest.fixture
 def build(tmp_path, toolbox, default_sdk, monkeypatch):
     """Returns the names of the wheel's modules."""
-    root, python = tmp_path / "project", toolbox / "bin/python"
+    root, python = tmp_path / "project", inspect_python(toolbox)
     monkeypatch.setenv("PATH", f"{toolbox / 'bin'}{os.pathsep}{os.environ['PATH']}")
 
     def run(script, files, **options):
         for name, content in {"setup.py": IMPORTS + script, **files}.items():
             (root / name).parent.mkdir(parents=True, exist_ok=True)
             (root / name).write_text(content, encoding="latin-1")
-        layout, port = torch_layout(toolbox, python), plan_port(root, None)
-        port.write()
-        session = open_session(
-            tmp_path / "front", source_root=root, sdk=default_sdk, prefix=toolbox, cache=cache_root(),
-            archs=["gfx942"], headers=Headers(), library_dirs=layout.library_dirs,
-        )  # fmt: skip
-        project = ProjectBuild(port, BuildSettings(**options), session, default_sdk, layout, python, [])
-        with zipfile.ZipFile(project.run(tmp_path / "wheel", {})) as wheel:
+        tools, port = Tools(python, find_torch(python), default_sdk, toolbox), plan_port(root, None)
+        session = open_home(tmp_path / "front", tools, ["gfx942"], cache=cache_root(), ported=root)
+        environ = home_environment(tools, session, os.environ)
+        project = ProjectBuild(port, BuildSettings(**options), environ, echo=sys.stdout.buffer)
+        with zipfile.ZipFile(project.wheel(python.executable, tmp_path / "wheel")) as wheel:
             return sorted(name.partition(".")[0] for name in wheel.namelist() if name.endswith(".so"))
 
     return run
@@ -112,7 +113,7 @@ def test_a_build_that_needs_a_variable_is_told_of_it(build):
     [
         ("exclude_module = []", "Did you mean exclude_modules"),
         ('exclude_modules = "a"', "list of strings"),
-        ('sees = "hip"', "auto, rocm, both, cuda"),
+        ('sees = "hip"', '"auto", "rocm", "both", "cuda"'),
         ("cuda_arch = false", "0, 600"),
     ],
 )

@@ -12,6 +12,7 @@ from rocm_env.compiler.session import Session
 from rocm_env.compiler.slots import run_in_slot
 from rocm_env.compiler.units import Pass
 from rocm_env.compiler.windows.commands import compile_command
+from rocm_env.core.files import write_file
 from rocm_env.core.response_files import within_limit
 
 RESPONSE_QUOTING = "--rsp-quoting=windows"
@@ -26,7 +27,7 @@ def compile_for_windows(session: Session, unit: Pass, output: Path) -> Result:
             done = run_in_slot(session, short)
         read = read_dependencies(listing) if listing.exists() else []
     if not done.returncode and unit.language == "hip" and b".hip_fatbin" in output.read_bytes():
-        session.device_code_mark.touch()
+        write_file(session.device_code_mark, "")
     # With Windows' line ends, each continuation reads as a file named by a backslash.
     files = [os.path.abspath(name) for name in read if name != "\\"]
     return Result(done.returncode, done.stderr, output, files)

@@ -21,13 +21,17 @@ _MACROS = ["-D_USE_MATH_DEFINES=", "-D_CRT_SECURE_NO_WARNINGS="]
 def compile_flags(sdk: Sdk, hidden_folders: Sequence[Path]) -> list[str]:
     """`hidden_folders` are the build's, which no file name in the result may show."""
     return [
-        *TARGET_FLAGS, *_MACROS, "-mno-incremental-linker-compatible",
+        *TARGET_FLAGS,
+        *_MACROS,
+        "-mno-incremental-linker-compatible",
         # TheRock has no link `amdgcn` on Windows, and clang looks for the bitcode nowhere else.
-        f"--rocm-path={sdk.root}", f"--rocm-device-lib-path={sdk.bitcode_dir}",
+        f"--rocm-path={sdk.root}",
+        f"--rocm-device-lib-path={sdk.bitcode_dir}",
         f"-idirafter{sdk.include_dir}",
         *([f"--hip-version={sdk.hip_version}"] if sdk.hip_version else []),
-        *(f"-ffile-prefix-map={folder}=/rocm-env" for folder in hidden_folders), "-fdebug-compilation-dir=.",
-    ]  # fmt: skip
+        *(f"-ffile-prefix-map={folder}=/rocm-env" for folder in hidden_folders),
+        "-fdebug-compilation-dir=.",
+    ]
 
 
 def builtins_library(sdk: Sdk) -> list[str]:

@@ -1,9 +1,9 @@
-# Answers find_package(CUDAToolkit). The front turns CUDA's library names into HIP's.
+# Answers find_package(CUDAToolkit). The wrapper turns CUDA's library names into HIP's.
 
 set(CUDAToolkit_VERSION "$ENV{ROCM_ENV_CUDA_VERSION}")
 string(REGEX REPLACE "\\..*" "" CUDAToolkit_VERSION_MAJOR "${CUDAToolkit_VERSION}")
 string(REGEX REPLACE "^[0-9]+\\.([0-9]+).*" "\\1" CUDAToolkit_VERSION_MINOR "${CUDAToolkit_VERSION}")
-set(CUDAToolkit_VERSION_PATCH 0)
+string(REGEX REPLACE ".*\\." "" CUDAToolkit_VERSION_PATCH "${CUDAToolkit_VERSION}")
 set(CUDAToolkit_TARGET_DIR "$ENV{ROCM_ENV_FRONT}")
 set(CUDAToolkit_LIBRARY_ROOT "$ENV{ROCM_ENV_FRONT}")
 set(CUDAToolkit_BIN_DIR "$ENV{ROCM_ENV_FRONT}/bin")

@@ -1,4 +1,4 @@
-# Lets CMake use the compiler front for its CUDA language. CMake would identify a compiler by
+# Lets CMake use the compiler wrapper for its CUDA and HIP languages. CMake would identify nvcc by
 # building a program for a GPU, so it is given the answers instead.
 
 set(CMAKE_CUDA_COMPILER "$ENV{ROCM_ENV_FRONT}/bin/nvcc")
@@ -16,12 +16,12 @@ set(CMAKE_CUDA_COMPILER_PRODUCED_OUTPUT "\
 hipcc -lamdhip64
 ")
 set(CMAKE_CUDA_RUNTIME_LIBRARY_DEFAULT STATIC)
-# The front drops these for the requested AMD targets.
-set(CMAKE_CUDA_ARCHITECTURES_DEFAULT 80)
-set(CMAKE_CUDA_ARCHITECTURES_NATIVE 80)
-set(CMAKE_CUDA_ARCHITECTURES_ALL 80)
-set(CMAKE_CUDA_ARCHITECTURES_ALL_MAJOR 80)
-set(CMAKE_CUDA_ARCHITECTURES 80 CACHE STRING "")
+# The wrapper drops these for the requested AMD targets.
+set(CMAKE_CUDA_ARCHITECTURES_DEFAULT "$ENV{ROCM_ENV_CUDA_ARCH}")
+set(CMAKE_CUDA_ARCHITECTURES_NATIVE "$ENV{ROCM_ENV_CUDA_ARCH}")
+set(CMAKE_CUDA_ARCHITECTURES_ALL "$ENV{ROCM_ENV_CUDA_ARCH}")
+set(CMAKE_CUDA_ARCHITECTURES_ALL_MAJOR "$ENV{ROCM_ENV_CUDA_ARCH}")
+set(CMAKE_CUDA_ARCHITECTURES "$ENV{ROCM_ENV_CUDA_ARCH}" CACHE STRING "")
 
 set(CMAKE_CUDA_COMPILER_ID_RUN TRUE)
 set(CMAKE_CUDA_COMPILER_FORCED TRUE)
@@ -51,4 +51,18 @@ if(CMAKE_FIND_PACKAGE_REDIRECTS_DIR)
   endforeach()
   unset(packages)
   unset(name)
+endif()
+
+# CMake takes few of the HIP language's settings from variables.
+string(REPLACE " " ";" rocm_env_archs "$ENV{PYTORCH_ROCM_ARCH}")
+foreach(variable CMAKE_HIP_ARCHITECTURES GPU_TARGETS)
+  set(${variable} "${rocm_env_archs}" CACHE STRING "AMD GPU targets")
+endforeach()
+unset(rocm_env_archs)
+set(CMAKE_HIP_PLATFORM amd CACHE STRING "HIP platform")
+set(CMAKE_HIP_COMPILER_ROCM_ROOT "$ENV{ROCM_ENV_SDK_ROOT}")
+list(PREPEND CMAKE_PREFIX_PATH "$ENV{ROCM_ENV_SDK_ROOT}")
+
+if(NOT "$ENV{ROCM_ENV_USER_TOOLCHAIN}" STREQUAL "")
+  include("$ENV{ROCM_ENV_USER_TOOLCHAIN}")
 endif()

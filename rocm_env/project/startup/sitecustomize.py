@@ -1,14 +1,20 @@
-"""On PYTHONPATH during a build, so that every Python that it starts gets the shim."""
+"""On PYTHONPATH during a build and under `rocm-env run`, so that every Python they start gets the hooks."""
 
+import importlib.machinery
 import importlib.util
+import os
 import sys
-from pathlib import Path
+from types import ModuleType
+
+_HERE = os.path.dirname(os.path.abspath(__file__))
+
+# This module hides any other of its name, such as the simulator's or Debian's, which must run too.
+sys.path[:] = [entry for entry in sys.path if os.path.normcase(entry) != os.path.normcase(_HERE)]
+_hidden = importlib.machinery.PathFinder.find_spec("sitecustomize")
+if _hidden and _hidden.loader:
+    _hidden.loader.exec_module(importlib.util.module_from_spec(_hidden))
 
 # Under a name of its own, because this Python may have no rocm_env, or another.
-spec = importlib.util.spec_from_file_location(
-    "_rocm_env_shim", Path(__file__).parent.parent / "shim/__init__.py"
-)
-assert spec and spec.loader
-shim = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-spec.loader.exec_module(shim)
-shim.install()
+_package = sys.modules["_rocm_env"] = ModuleType("_rocm_env")
+_package.__path__ = [os.path.dirname(os.path.dirname(_HERE))]
+importlib.import_module("_rocm_env.project.hooks").install()

@@ -10,14 +10,16 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
+from ...core.paths import relative_or_absolute
+from ...core.progress import report_total
 from . import windows
 from .hipify import original_of
-from .shared import paths
+from .settings import LISTED_FILE, Attempt, HookSettings, Listed
 
 _GPU_SUFFIXES = (".cu", ".hip")
 
 
-def patch_build_ext(module: Any, settings: dict[str, Any]) -> None:
+def patch_build_ext(module: Any, settings: HookSettings) -> None:
     stock_finalize, stock_run = module.build_ext.finalize_options, module.build_ext.run
 
     def finalize_options(self: Any) -> None:
@@ -25,8 +27,8 @@ def patch_build_ext(module: Any, settings: dict[str, Any]) -> None:
         stock_finalize(self)
 
     def run(self: Any) -> None:
-        if settings["compiled_list"]:
-            _check(self.extensions or [], settings)
+        if settings["attempt"]:
+            _check(self.extensions or [], settings["attempt"])
         stock_run(self)
 
     def build_extensions(self: Any) -> None:
@@ -50,19 +52,20 @@ def _leave_out(distribution: Any, patterns: list[str]) -> None:
     extensions[:] = [item for item in extensions if not any(fnmatchcase(item.name, p) for p in patterns)]
 
 
-def _check(extensions: list[Any], settings: dict[str, Any]) -> None:
-    """Tells the build step what is to be compiled, and stops here if that cannot end well."""
-    if not all(extension.sources for extension in extensions):
-        return  # another build system does the work
-    root = settings["root"]
+def _check(extensions: list[Any], attempt: Attempt) -> None:
+    """Tells ProjectBuild what is to be compiled, and stops here if that cannot end well."""
     files = [
         original_of(os.path.realpath(source)) for extension in extensions for source in extension.sources
     ]
-    sources = sorted({paths.relative_or_absolute(path, root) for path in files})
-    Path(settings["compiled_list"]).write_text(json.dumps(sources))
-    if not set(sources).isdisjoint(settings["refused"]):
+    sources = sorted({relative_or_absolute(path, attempt["root"]) for path in files})
+    listed = Listed(sources=sources, is_complete=all(extension.sources for extension in extensions))
+    Path(attempt["records"], LISTED_FILE).write_text(json.dumps(listed))
+    if not listed["is_complete"]:
+        return
+    if not set(sources).isdisjoint(attempt["refused"]):
         sys.exit("error: some of these sources cannot work under HIP.")
-    if settings["needs_gpu_source"] and not any(name.endswith(_GPU_SUFFIXES) for name in sources):
+    if attempt["needs_gpu_source"] and not any(name.endswith(_GPU_SUFFIXES) for name in sources):
         sys.exit("error: none of the project's extensions has a GPU source.")
-    if not set(sources) <= set(settings["known"]):
-        subprocess.run(settings["port_generated"], check=True)
+    if attempt["port_generated"] and not set(sources) <= set(attempt["known"]):
+        subprocess.run(attempt["port_generated"], check=True)
+    report_total("files", len(sources))

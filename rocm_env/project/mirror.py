@@ -8,19 +8,19 @@ import os
 import re
 import shutil
 import time
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
 
 from rocm_env.core.checked_folder import checked_folder
 from rocm_env.core.digests import value_digest
 from rocm_env.core.files import write_json
+from rocm_env.port.findings import Finding
+from rocm_env.project.source_files import source_files
 from rocm_env.settings.recipe_file import FILE_NAME
 
 _C_LIKE = re.compile(r"\.(cuh?|hip|c|cc|cpp|cxx|h|hh|hpp|hxx|inl|inc)$", re.IGNORECASE)
 _INCLUDE = re.compile(rb'^[^\w\n]*#[ \t]*include[ \t]*(["<])([^">\n\0]+)', re.MULTILINE)
-_NOT_SOURCES = {"pyvenv.cfg", "conda-meta", "CMakeCache.txt"}  # a folder that holds one of these
 _KEPT_SECONDS = 3600
 _LONG_AGO = (1e9, 1e9)  # ccache stores no result that has read a file of this second
 
@@ -40,24 +40,16 @@ class Mirror:
     def original_of(self, name: str) -> str:
         return os.path.realpath(self.base / name)
 
-    def findings(self, source: str) -> list[dict[str, Any]]:
+    def findings(self, source: str) -> list[Finding]:
         """What the porter says about this source and all that it includes."""
         by_source = json.loads(self.root.with_name("findings.json").read_bytes())
-        return list(by_source.get(os.path.relpath(os.path.realpath(source), self.root), []))
+        name = os.path.relpath(os.path.realpath(self.copy_of(source) or source), self.root)
+        return [Finding(**fields) for fields in by_source.get(name, [])]
 
 
 def _project_of(source: str) -> Path | None:
     markers = ("setup.py", "pyproject.toml")
     return next((up for up in Path(source).parents if any((up / name).is_file() for name in markers)), None)
-
-
-def _project_files(project: Path) -> Iterator[str]:
-    for folder, subfolders, names in os.walk(project):
-        if folder != str(project) and _NOT_SOURCES.intersection(subfolders + names):
-            subfolders.clear()
-            continue
-        subfolders[:] = [name for name in subfolders if not name.startswith(".") and name != "node_modules"]
-        yield from (os.path.join(folder, name) for name in names if _C_LIKE.search(name))
 
 
 def _with_includes(files: Iterable[str], folders: Sequence[str]) -> dict[str, bytes]:
@@ -80,7 +72,9 @@ def mirror_for(sources: Sequence[str], folders: Sequence[str], torch_dir: Path |
     A project is ported whole, as `rocm-env build` does it, because one file can decide about another.
     """
     project = _project_of(sources[0])
-    contents = _with_includes([*sources, *(_project_files(project) if project else ())], folders)
+    contents = _with_includes(
+        [*sources, *(filter(_C_LIKE.search, source_files(project)) if project else ())], folders
+    )
     base = Path(os.path.commonpath([*map(os.path.dirname, contents), *([project] if project else [])]))
     named = {os.path.relpath(path, base): data for path, data in sorted(contents.items())}
     settings = project / FILE_NAME if project and (project / FILE_NAME).is_file() else None
@@ -125,7 +119,7 @@ def _port(root: Path, torch_dir: Path | None, project: Path | None) -> None:
     port = plan_port(root, torch_dir, settings.port_options())
     port.write()
     findings = {
-        name: [each.as_json() for each in port.findings_when_compiling([name]) if each.severity != "mended"]
+        name: [asdict(each) for each in port.findings_when_compiling([name]) if each.severity != "mended"]
         for name in port.project.sources
         if name.endswith((".cu", ".hip"))
     }

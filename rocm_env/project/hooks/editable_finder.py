@@ -13,17 +13,13 @@ from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import CodeType, ModuleType
 
-_NOT_LINKED = (".so", ".o", ".egg-info", "__pycache__", "node_modules")
+from ...core.not_source import is_not_source
+
+_NOT_LINKED = (".so", ".o", ".egg-info", f"{os.sep}.git")
 
 
 def _is_source(path: str) -> bool:
-    name = os.path.basename(path)
-    if not os.path.isdir(path):
-        return name != ".git" and not name.endswith(_NOT_LINKED)
-    held = os.listdir(path) if os.access(path, os.R_OK) else ["pyvenv.cfg"]
-    generated = any(each in ("pyvenv.cfg", "conda-meta", "CMakeCache.txt") for each in held)
-    built = name == "build" and any(each.startswith(("lib.", "temp.")) for each in held)
-    return not (generated or built or name.startswith(".") or name.endswith(_NOT_LINKED))
+    return not path.endswith(_NOT_LINKED) and not (os.path.isdir(path) and is_not_source(path))
 
 
 def link_tree(source: str, tree: str, *, deep: bool) -> None:

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
+from .settings import HookSettings
 
-def patch_urllib(request: Any, _: dict[str, Any]) -> None:
+
+def patch_urllib(request: Any, _: HookSettings) -> None:
     stock_open = request.OpenerDirector.open
 
     def open_unless_wheel(self: Any, url: Any, *args: Any, **kwargs: Any) -> Any:

@@ -13,14 +13,16 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from ...core import not_source
 from .editable_finder import link_tree
+from .settings import HookSettings
 
 BUILDS_FOLDER = "var/rocm-env/builds"  # in the Python environment, which an editable install belongs to
 
 _HOOKS = ("get_requires_for_build_{}", "prepare_metadata_for_build_{}", "build_{}")
 
 
-def build_outside_the_tree(build_meta: Any) -> None:
+def build_outside_the_tree(build_meta: Any, _: HookSettings) -> None:
     project = os.getcwd()
     for back_end in (build_meta, build_meta.__legacy__):
         for name in (hook.format(kind) for hook in _HOOKS for kind in ("wheel", "editable")):
@@ -60,7 +62,9 @@ def _add_finder(wheel: Path, project: str, tree: str) -> None:
     names = files[by_name["top_level.txt"]].decode().split() if "top_level.txt" in by_name else []
     module = f"_rocm_env_editable_{wheel.name.partition('-')[0].replace('.', '_')}"
     finder = Path(__file__).with_name("editable_finder.py").read_text()
+    finder = finder.replace("from ...core.not_source import", f"from {module}_not_source import")
     added = {
+        f"{module}_not_source.py": Path(not_source.__file__).read_text(),
         f"{module}.py": f"{finder}\n\nsys.meta_path.insert(0, Finder({project!a}, {tree!a}, {names!a}))\n",
         f"{module}.pth": f"import {module}\n",
     }

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from .shared import response_files
+from ...core import response_files
 
 
 def patch_compiler(compiler: Any, home: str) -> None:

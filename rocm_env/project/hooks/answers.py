@@ -7,15 +7,15 @@ from collections.abc import Sequence
 from types import SimpleNamespace
 from typing import Any
 
-from .shared import paths
+from ...core.paths import relative_or_absolute
+from .settings import HookSettings
 
-CAPABILITY = (8, 0)
 
-
-def patch_torch(torch: Any, settings: dict[str, Any]) -> None:
-    torch.version.hip, torch.version.cuda = settings["hip"], settings["cuda"]
-    torch.version.rocm = settings["rocm"] if settings["hip"] else None
-    major, minor = CAPABILITY
+def patch_torch(torch: Any, settings: HookSettings) -> None:
+    shows_rocm, (major, minor) = settings["shows_rocm"], settings["capability"]
+    torch.version.hip = settings["hip_version"] if shows_rocm else None
+    torch.version.rocm = settings["rocm_version"] if shows_rocm else None
+    torch.version.cuda = settings["cuda_version"]
     arch = settings["archs"][0]
     device = SimpleNamespace(name=arch, gcnArchName=arch, major=major, minor=minor)
     torch.backends.cuda.is_built = lambda: True
@@ -23,18 +23,18 @@ def patch_torch(torch: Any, settings: dict[str, Any]) -> None:
     torch.cuda.is_available = lambda: True
     torch.cuda.device_count = lambda: 1
     torch.cuda.current_device = lambda: 0
-    torch.cuda.get_device_capability = lambda *_, **__: CAPABILITY
+    torch.cuda.get_device_capability = lambda *_, **__: (major, minor)
     torch.cuda.get_device_properties = lambda *_, **__: device
     torch.cuda.get_device_name = lambda *_, **__: device.name
     torch.cuda.is_bf16_supported = lambda *_, **__: True
-    torch.cuda.get_arch_list = lambda: settings["archs"] if settings["hip"] else [f"sm_{major}{minor}"]
+    torch.cuda.get_arch_list = lambda: settings["archs"] if shows_rocm else [f"sm_{major}{minor}"]
 
 
-def patch_cpp_extension(module: Any, settings: dict[str, Any]) -> None:
+def patch_cpp_extension(module: Any, settings: HookSettings) -> None:
     home = settings["home"]
     module.IS_HIP_EXTENSION, module.ROCM_HOME, module.HIP_HOME = True, home, None
     module.ROCM_VERSION = tuple(int(part) for part in settings["hip_version"].split(".")[:2])
-    module.CUDA_HOME = home if settings["cuda"] else None
+    module.CUDA_HOME = home if settings["cuda_version"] else None
     module.include_paths = lambda *_, **__: [*settings["include_dirs"], f"{home}/include"]
     module._get_cuda_arch_flags = lambda *_, **__: []
     stock_extension = module.CUDAExtension
@@ -43,11 +43,11 @@ def patch_cpp_extension(module: Any, settings: dict[str, Any]) -> None:
         # The tree is ported already, so torch's hipify is kept away from it.
         hipify: Any = importlib.import_module("torch.utils.hipify.hipify_python")
         stock_hipify, hipify.hipify = hipify.hipify, lambda *_, **__: {}
-        # There is no device link step: the front compiles each file's device code whole.
+        # There is no device link step: the wrapper compiles each file's device code whole.
         kwargs = {key: value for key, value in kwargs.items() if key not in ("dlink", "dlink_libraries")}
         if isinstance(kwargs.get("extra_compile_args"), dict):
             kwargs["extra_compile_args"].pop("nvcc_dlink", None)
-        sources = [paths.relative_or_absolute(source) for source in sources]
+        sources = [relative_or_absolute(source) for source in sources]
         try:
             # torch gets no sources: its own relpath raises for one on another drive.
             extension = stock_extension(name, [], *args, **kwargs)

@@ -11,7 +11,8 @@ import re
 from pathlib import Path
 from typing import Any
 
-from .shared import paths
+from ...core.paths import relative_or_absolute
+from .settings import HookSettings
 
 _MARK = "// rocm-env: stands for "
 _C_LIKE = re.compile(r"\.(?:cuh?|hip|c|cc|cpp|cxx|h|hh|hpp|hxx|inl|inc)$")
@@ -28,9 +29,15 @@ def original_of(path: str) -> str:
     return os.path.normpath(os.path.join(os.path.dirname(path), target)) if first.startswith(_MARK) else path
 
 
-def patch_hipify(module: Any, settings: dict[str, Any]) -> None:
+def disable_hipify(module: Any, _: HookSettings) -> None:
+    """It would write its results beside the user's own sources, which the compiler ports anyway."""
+    module.hipify = lambda *_, **__: {}
+
+
+def patch_hipify(module: Any, settings: HookSettings) -> None:
     stock_preprocessor = module.preprocessor
-    ported = {str(Path(settings["root"], name)) for name in settings["ported"]}
+    attempt = settings["attempt"]
+    ported = {str(Path(attempt["root"], name)) for name in attempt["ported"]} if attempt else set()
     current: list[str] = []
 
     def preprocessor(output_directory: str, filepath: str, *args: Any, **kwargs: Any) -> Any:
@@ -47,7 +54,7 @@ def patch_hipify(module: Any, settings: dict[str, Any]) -> None:
             current.pop()
         for path in targets - there_before.keys():
             if path.is_file():
-                way = paths.relative_or_absolute(source, path.parent)
+                way = relative_or_absolute(source, path.parent)
                 path.write_bytes(os.fsencode(f'{_MARK}{way}\n#include "{way}"\n'))
         for path, content in there_before.items():
             if path.read_bytes() != content:
