@@ -5,12 +5,17 @@ from __future__ import annotations
 import logging
 import re
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from rocm_env.compiler.codegen import Outcome, generate_code
 from rocm_env.compiler.depfiles import dependency_flags, read_dependencies, write_dependencies
+from rocm_env.compiler.nvcc_meaning.arithmetic import FRONT_END_FLAGS, with_nvidia_arithmetic
+from rocm_env.compiler.nvcc_meaning.constant_shifts import correcting_flags, reporting_constant_shifts
+from rocm_env.compiler.nvcc_meaning.locks import with_locks_released_in_their_loops
+from rocm_env.compiler.nvcc_meaning.shared_memory import with_aligned_dynamic_shared
+from rocm_env.compiler.optimiser import optimise
 from rocm_env.compiler.precompiled import precompiled_header
 from rocm_env.compiler.session import Session
 from rocm_env.compiler.slots import run_in_slot
@@ -20,28 +25,57 @@ from rocm_env.compiler.units import Pass
 _OWN_ERROR = re.compile(
     r"error: (use of undeclared|unknown type|no member|no matching|expected|.* file not found)"
 )
+_UNOPTIMISED = ("-Xclang", "-disable-llvm-passes")
 
 log = logging.getLogger(__name__)
+
+
+def _compile(session: Session, unit: Pass, files: Sequence[str | Path]) -> Outcome:
+    if session.precompile and (header := precompiled_header(session, unit)):
+        flags = _flags(session, replace(unit, macros=header.macros))
+        done = run_in_slot(session, [session.clang, *flags, *files, *header.flags])
+        if not done.returncode or _OWN_ERROR.search(done.stderr):
+            return done
+        log.warning("rocm-env: %s failed with a precompiled header; compiling it plainly", unit.source)
+    return run_in_slot(session, [session.clang, *_flags(session, unit), *files])
+
+
+def _flags(session: Session, unit: Pass) -> list[str]:
+    flags = unit.all_flags(session)
+    return reporting_constant_shifts(flags) if unit.language == "hip" else flags
 
 
 def _front_end(
     session: Session, unit: Pass, form: Sequence[str], output: Path, dependencies: Path
 ) -> Outcome:
-    files: list[str | Path] = [*form, "-c", unit.source, "-o", output, *dependency_flags(dependencies)]
-    if session.precompile and (header := precompiled_header(session, unit)):
-        flags = replace(unit, macros=header.macros).all_flags(session)
-        done = run_in_slot(session, [session.clang, *flags, *files, *header.flags])
-        if not done.returncode or _OWN_ERROR.search(done.stderr):
-            return done
-        log.warning("rocm-env: %s failed with a precompiled header; compiling it plainly", unit.source)
-    return run_in_slot(session, [session.clang, *unit.all_flags(session), *files])
+    files: list[str | Path] = [*form, unit.source, "-o", output, *dependency_flags(dependencies)]
+    done = _compile(session, unit, files)
+    if unit.language == "hip" and (corrections := correcting_flags(done.stderr, dependencies.parent)):
+        return run_in_slot(session, [session.clang, *unit.all_flags(session), *corrections, *files])
+    return done
 
 
-def _device_pass(session: Session, unit: Pass, ir: Path, output: Path, dependencies: Path) -> Outcome:
-    parsed = _front_end(session, unit, ["-emit-llvm"], ir, dependencies)
+def _rewrite(ir: Path, *steps: Callable[[str], str]) -> None:
+    text = ir.read_text(encoding="latin-1")
+    for step in steps:
+        text = step(text)
+    ir.write_text(text, encoding="latin-1")
+
+
+def _device_pass(session: Session, unit: Pass, output: Path, dependencies: Path) -> Outcome:
+    raw, optimised, final = map(dependencies.with_name, ("raw.ll", "optimised.ll", "pass.bc"))
+    parsed = _front_end(
+        session, unit, ["-S", "-emit-llvm", *_UNOPTIMISED, *FRONT_END_FLAGS], raw, dependencies
+    )
     if parsed.returncode:
         return parsed
-    done = generate_code(session, unit, ir, output)
+    _rewrite(raw, with_nvidia_arithmetic, with_aligned_dynamic_shared)
+    done = optimise(session, unit, raw, optimised)
+    if not done.returncode:
+        _rewrite(optimised, with_locks_released_in_their_loops)
+        done = optimise(session, unit, optimised, final, _UNOPTIMISED)
+    if not done.returncode:
+        done = generate_code(session, unit, final, output)
     done.stderr = parsed.stderr + done.stderr
     return done
 
@@ -49,11 +83,11 @@ def _device_pass(session: Session, unit: Pass, ir: Path, output: Path, dependenc
 def run_pass(session: Session, unit: Pass, output: Path, dependencies: Path) -> tuple[int, str]:
     """Returns the exit status and the diagnostics. The working folder must be the source root."""
     with tempfile.TemporaryDirectory() as scratch:
-        ir, all_dependencies = Path(scratch, "pass.bc"), Path(scratch, "all.d")
+        all_dependencies = Path(scratch, "all.d")
         if unit.arch:
-            done = _device_pass(session, unit, ir, output, all_dependencies)
+            done = _device_pass(session, unit, output, all_dependencies)
         else:
-            done = _front_end(session, unit, [], output, all_dependencies)
+            done = _front_end(session, unit, ["-c"], output, all_dependencies)
         if not done.returncode:
             # The store's files are in the key already, by their digests.
             cached = (f"{session.cache}/store/", f"{session.cache}/pch/")

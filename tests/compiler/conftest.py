@@ -72,7 +72,11 @@ class Front:
         """The compiles of project files in the last run that have all these words."""
         lines = self.log.read_text().splitlines()
         return [
-            line for line in lines if "-dependency-file" in line and all(w in line for w in (" -c ", *words))
+            line
+            for line in lines
+            if "-dependency-file" in line
+            and (" -c " in line or " -S " in line)
+            and all(w in line for w in words)
         ]
 
     def value(self, *flags, source="value.cpp"):

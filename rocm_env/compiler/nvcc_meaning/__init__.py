@@ -1,0 +1,1 @@
+"""Keeps what nvcc does where C++ promises nothing and CUDA code relies on it all the same."""
