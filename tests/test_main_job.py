@@ -68,7 +68,7 @@ def test_conda_installs_the_selected_build_and_no_torch(built, tmp_path):
     installed = {path.stem for path in (tmp_path / "env/conda-meta").glob("*.json")}
     assert Path(built[1][1]["package"]).stem in installed
     assert not [name for name in installed if name.startswith(("pytorch-", "libtorch-", "rocm-env-sdk"))]
-    assert not list((tmp_path / "env").rglob("*.bc"))
+    assert not list((tmp_path / "env").rglob("*.ll.gz"))
 
 
 @pytest.mark.slow

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gzip
 import re
 import subprocess
 from pathlib import Path
@@ -11,6 +12,11 @@ from rocm_env.compiler.slots import run_in_slot
 from rocm_env.compiler.units import Pass
 
 Outcome = subprocess.CompletedProcess[str]
+
+# For the front end: instructions get their source lines, as for optimisation remarks. Unlike -g, this puts
+# nothing in the code object.
+TRACK_LINES = ("-Xclang", "-opt-record-format", "-Xclang", "yaml")
+IR_SUFFIX = ".ll.gz"
 
 _LENGTH_BYTES = 8
 _CODE_GENERATION = re.compile(r"-O.*|-mcode-object-version=.*|-m(no-)?(wavefrontsize64|cumode|tgsplit)")
@@ -22,23 +28,37 @@ def split_device_result(result: bytes) -> tuple[bytes, bytes]:
     return result[_LENGTH_BYTES:end], result[end:]
 
 
+def _lowered_ir(machine_ir: bytes) -> bytes:
+    """The module, which is the first YAML document of what a stopped back end writes."""
+    indented = machine_ir[machine_ir.index(b"\n") : machine_ir.index(b"\n...\n") + 1]
+    return gzip.compress(indented.replace(b"\n  ", b"\n"), compresslevel=2, mtime=0)
+
+
 def generate_code(session: Session, unit: Pass, ir: Path, output: Path) -> Outcome:
+    """The back end runs twice on `ir`: to the end, and as far as instruction selection for the simulator.
+
+    Resuming from the stopped run would save little, and would ship code that no plain clang generates.
+    """
     flags = [flag for flag in unit.flags if _CODE_GENERATION.fullmatch(flag)]
     flags += [
         word for pair in zip(unit.flags, unit.flags[1:], strict=False) if pair[0] == "-mllvm" for word in pair
     ]
-    relocatable, code_object = ir.with_suffix(".o"), ir.with_suffix(".hsaco")
+    relocatable, code_object, stopped = (ir.with_suffix(suffix) for suffix in (".o", ".hsaco", ".mir"))
     target = ["--no-default-config", "--target=amdgcn-amd-amdhsa", f"-mcpu={unit.arch}", "-nogpulib", "-fPIC"]
-    unchanged = ["-Xclang", "-disable-llvm-passes"]  # the simulator runs this very IR
-    done = run_in_slot(session, [session.clang, *target, *flags, *unchanged, "-c", ir, "-o", relocatable])
+    back_end: list[str | Path] = [session.clang, *target, *flags, "-Xclang", "-disable-llvm-passes", ir]
+    done = run_in_slot(session, [*back_end, "-c", "-o", relocatable])
     if not done.returncode:
         link = [session.tool("ld.lld"), "-m", "elf64_amdgpu", "--no-undefined", "-shared"]
         done = subprocess.run(
             [*link, relocatable, "-o", code_object], capture_output=True, text=True, check=False
         )
     if not done.returncode:
-        bitcode = ir.read_bytes()
+        done = run_in_slot(
+            session, [*back_end, "-w", "-S", "-mllvm", "-stop-before=amdgpu-isel", "-o", stopped]
+        )
+    if not done.returncode:
+        lowered = _lowered_ir(stopped.read_bytes())
         output.write_bytes(
-            len(bitcode).to_bytes(_LENGTH_BYTES, "little") + bitcode + code_object.read_bytes()
+            len(lowered).to_bytes(_LENGTH_BYTES, "little") + lowered + code_object.read_bytes()
         )
     return done

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rocm_env.compiler.caching import run_cached
-from rocm_env.compiler.codegen import split_device_result
+from rocm_env.compiler.codegen import IR_SUFFIX, split_device_result
 from rocm_env.compiler.depfiles import read_dependencies
 from rocm_env.compiler.fatbin import bundle_symbol, join
 from rocm_env.compiler.session import Session
@@ -58,9 +58,8 @@ def _run_device(session: Session, unit: Pass, folder: Path) -> Result:
 def _keep_ir(session: Session, device_result: Path) -> bytes:
     """Files the IR under the hash of its code object, and returns that code object."""
     ir, code = split_device_result(device_result.read_bytes())
-    write_file(
-        session.ir_folder / f"{hashlib.sha256(code).hexdigest()}-{hashlib.sha256(ir).hexdigest()}.bc", ir
-    )
+    digests = f"{hashlib.sha256(code).hexdigest()}-{hashlib.sha256(ir).hexdigest()}"
+    write_file(session.ir_folder / f"{digests}{IR_SUFFIX}", ir)
     return code
 
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from rocm_env.compiler.codegen import Outcome, generate_code
+from rocm_env.compiler.codegen import TRACK_LINES, Outcome, generate_code
 from rocm_env.compiler.depfiles import dependency_flags, read_dependencies, write_dependencies
 from rocm_env.compiler.nvcc_meaning.arithmetic import FRONT_END_FLAGS, with_nvidia_arithmetic
 from rocm_env.compiler.nvcc_meaning.constant_shifts import correcting_flags, reporting_constant_shifts
@@ -64,9 +64,8 @@ def _rewrite(ir: Path, *steps: Callable[[str], str]) -> None:
 
 def _device_pass(session: Session, unit: Pass, output: Path, dependencies: Path) -> Outcome:
     raw, optimised, final = map(dependencies.with_name, ("raw.ll", "optimised.ll", "pass.bc"))
-    parsed = _front_end(
-        session, unit, ["-S", "-emit-llvm", *_UNOPTIMISED, *FRONT_END_FLAGS], raw, dependencies
-    )
+    form = ["-S", "-emit-llvm", *_UNOPTIMISED, *FRONT_END_FLAGS, *TRACK_LINES]
+    parsed = _front_end(session, unit, form, raw, dependencies)
     if parsed.returncode:
         return parsed
     _rewrite(raw, with_nvidia_arithmetic, with_aligned_dynamic_shared)

@@ -73,11 +73,12 @@ class Recorder:
                 return 1, str(error).partition("\n")[0]
         return 0, ""
 
-    def _collect_warning(self) -> str:
+    def _collect(self, kind: str) -> str:
         if not self._problems:
             return ""
-        self._problems.rocm_env_sim_collect_warning.restype = ctypes.c_char_p
-        return bytes(self._problems.rocm_env_sim_collect_warning() or b"").decode(errors="replace")
+        collect = self._problems[f"rocm_env_sim_collect_{kind}"]
+        collect.restype = ctypes.c_char_p
+        return bytes(collect() or b"").decode(errors="replace")
 
     def _judge(self, report: Any, error: str) -> None:
         kind, problem = self._collect_problem()
@@ -145,7 +146,9 @@ class Recorder:
 
     def pytest_runtest_logfinish(self, nodeid: str) -> None:
         outcome = _outcome(nodeid, self._reports.pop(nodeid, []))
-        if warning := self._collect_warning():
+        # A hint is about a read that a library makes on right input too, so only a failure gets it.
+        warning, hint = self._collect("warning"), self._collect("hint")
+        if warning := warning or hint * (outcome.result == "failed"):
             blame = f"GPU warning: {warning}\n" * (outcome.result == "failed")
             outcome = replace(
                 outcome, warning=warning, message=blame + outcome.message, details=blame + outcome.details

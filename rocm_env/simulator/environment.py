@@ -52,21 +52,35 @@ def add_cuda_device(
     prepend(environment, "PYTHONPATH", SOURCES / "site", package_link_folder(builder.cache))
     if PROBLEMS_VARIABLE not in environment:
         environment[PROBLEMS_VARIABLE] = str(problems_library(builder))
-    environment[TORCH_VARIABLE] = json.dumps({
-        "torch": str(torch.package_dir), "libraries": list(map(str, loaded)), "gaps": gaps and str(gaps),
-        "hip": builder.sdk.hip_version, "rocm": builder.sdk.rocm_version,
-    })  # fmt: skip
+    environment[TORCH_VARIABLE] = json.dumps(
+        {
+            "torch": str(torch.package_dir),
+            "libraries": list(map(str, loaded)),
+            "gaps": gaps and str(gaps),
+            "hip": builder.sdk.hip_version,
+            "rocm": builder.sdk.rocm_version,
+        }
+    )
 
 
 def simulator_environment(
-    sdk: Sdk, prefix: Path, cache: Path, arch: str, ir_folders: Sequence[Path], *,
-    python: Path | None = None, environ: Mapping[str, str] | None = None,
-    libraries: Sequence[Path] = (), tolerated: Mapping[str, Collection[str]] | None = None,
-) -> dict[str, str]:  # fmt: skip
+    sdk: Sdk,
+    prefix: Path,
+    cache: Path,
+    arch: str,
+    ir_folders: Sequence[Path],
+    *,
+    python: Path | None = None,
+    environ: Mapping[str, str] | None = None,
+    libraries: Sequence[Path] = (),
+    tolerated: Mapping[str, Collection[str]] | None = None,
+    report_memory_faults: bool = False,
+) -> dict[str, str]:
     """`environ`, changed so that HIP programs run on a simulated `arch`. Builds what is not yet in the cache.
 
     `prefix` is the conda environment of the default SDK. If `python` has a torch, it gets a `cuda` device.
     `libraries` are extensions that must load even if they refer to more of a ROCm torch than is simulated.
+    With `report_memory_faults`, a bad access is reported and the program goes on.
     """
     builder, environment = NativeBuilder(sdk, prefix, cache), dict(os.environ if environ is None else environ)
     torch = find_torch(python) if python else None
@@ -76,12 +90,17 @@ def simulator_environment(
             "Test on hardware, or use a Python with the CPU build of the same torch version.",
         )
     device = SimulatedDevice(
-        arch, [str(folder.absolute()) for folder in ir_folders], str(sdk.clang), str(cache / CACHE_PART),
+        arch,
+        [str(folder.absolute()) for folder in ir_folders],
+        str(sdk.clang),
+        str(cache / CACHE_PART),
         {check: list(names) for check, names in (tolerated or {}).items()},
-    )  # fmt: skip
+    )
     runtime = runtime_folder(builder, device.wave_size)
     environment |= device.variables() | {"ROCM_ENV_SIM_TRANSLATOR": str(_translator(cache))}
     environment[PROBLEMS_VARIABLE] = str(runtime / "libamdhip64.so")
+    if report_memory_faults:
+        environment["ROCM_ENV_SIM_REPORT_MEMORY_FAULTS"] = "1"
     prepend(environment, "LD_LIBRARY_PATH", runtime)
     if python and torch:
         add_cuda_device(environment, builder, python, libraries)

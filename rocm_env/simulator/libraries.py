@@ -26,10 +26,10 @@ _TORCH_GPU_SYMBOL = re.compile(r"(_ZNK?(2at|3c10|5torch)|(aoti_)?torch_)\w*(cuda
 def _stubs(reasons: Mapping[str, str], handler: str) -> str:
     """Assembly for functions that only say why they cannot run. Real definitions take their place."""
     return "".join(
-        f'.text\n.weak {name}\n.type {name},@function\n{name}: lea 1f(%rip),%rdi\njmp {handler}@PLT\n'
+        f".text\n.weak {name}\n.type {name},@function\n{name}: lea 1f(%rip),%rdi\njmp {handler}@PLT\n"
         f'.section .rodata\n1: .asciz "{reason}"\n'
         for name, reason in reasons.items()
-    )  # fmt: skip
+    )
 
 
 def _link_like(builder: NativeBuilder, original: Path, folder: Path, what: str, *inputs: str | Path) -> Path:

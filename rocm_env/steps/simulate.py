@@ -43,7 +43,7 @@ def _installed_extensions(prefix: Path) -> tuple[list[InstalledPackage], str]:
     return packages, processor
 
 
-def _environment(prefix: Path) -> dict[str, str]:
+def _environment(prefix: Path, report_memory_faults: bool) -> dict[str, str]:
     packages, processor = _installed_extensions(prefix)
     archs = [arch for package in packages for arch in package.archs]
     serving = {arch for arch in archs if processor in parse_targets(arch)[0].members}
@@ -51,15 +51,21 @@ def _environment(prefix: Path) -> dict[str, str]:
         raise InputError(f"The simulator runs code for one arch, and these are here: {', '.join(serving)}.")
     tools = Path(sys.prefix)
     return simulator_environment(
-        find_sdk(environ={"CONDA_PREFIX": str(tools)}), tools, cache_root(), serving.pop(),
-        [package.ir_folder for package in packages], python=prefix / "bin/python",
+        find_sdk(environ={"CONDA_PREFIX": str(tools)}),
+        tools,
+        cache_root(),
+        serving.pop(),
+        [package.ir_folder for package in packages],
+        python=prefix / "bin/python",
         libraries=[library for package in packages for library in package.libraries],
-    )  # fmt: skip
+        report_memory_faults=report_memory_faults,
+    )
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="rocm-env-simulate", description=__doc__.partition(": ")[2])
     parser.add_argument("--prefix", type=Path, default=Path(sys.prefix), help="another conda environment")
+    parser.add_argument("--report-memory-faults", action="store_true", help="report a bad access, and go on")
     parser.add_argument("command", nargs=argparse.REMAINDER, help="such as: python script.py")
     arguments = parser.parse_args()
     command = arguments.command[arguments.command[:1] == ["--"] :]
@@ -68,7 +74,7 @@ def main() -> int:
         if not command:
             raise InputError("Name a command.", "For example: rocm-env-simulate python script.py")
         prefix = arguments.prefix.resolve()
-        environment = _environment(prefix)
+        environment = _environment(prefix, arguments.report_memory_faults)
         environment["PATH"] = os.pathsep.join([str(prefix / "bin"), os.environ.get("PATH", os.defpath)])
         try:
             os.execvpe(command[0], command, environment)

@@ -56,13 +56,13 @@ def test_the_wheel_is_the_tested_binary(doubler, toolbox, default_sdk, tmp_path)
     packaged = {Path(name).name: copy.read_bytes() for name, copy in members(doubler.package)}
     with zipfile.ZipFile(doubler.wheel) as archive:
         assert archive.read("doubler/kernels.so") == packaged["kernels.so"]
-        assert not [name for name in archive.namelist() if "test" in name or name.endswith(".bc")]
+        assert not [name for name in archive.namelist() if "test" in name or name.endswith(".ll.gz")]
     rocm_env("audit", doubler.wheel, "--gfx", "gfx942")
 
     python, pip = tmp_path / "venv/bin/python", [sys.executable, "-m", "pip", "--python"]
     run(toolbox / "bin/python", "-m", "venv", "--without-pip", tmp_path / "venv")
     run(*pip, python, "install", "--no-index", doubler.wheel)
-    (ir_name,) = (name for name in packaged if name.endswith(".bc"))
+    (ir_name,) = (name for name in packaged if name.endswith(".ll.gz"))
     (tmp_path / ir_name).write_bytes(packaged[ir_name])
     variables = simulator_environment(default_sdk, toolbox, cache_root(), "gfx942", [tmp_path])
     assert run(python, "-c", DOUBLE, **variables).stdout == "126\n"

@@ -77,7 +77,7 @@ def test_a_damaged_cache_entry_is_compiled_again(front):
 def test_ir_is_filed_under_the_code_object_that_ships(front):
     content = project(front).gpu_object()
     (ir,) = front.session.ir_folder.iterdir()
-    code_hash, ir_hash = ir.stem.split("-")
+    code_hash, ir_hash = ir.name.removesuffix(".ll.gz").split("-")
     bundle = content[content.index(b"__CLANG_OFFLOAD_BUNDLE__") :]
     at = bundle.index(b"hipv4-") - 24
     start, size = (int.from_bytes(bundle[at + shift : at + shift + 8], "little") for shift in (0, 8))

@@ -22,7 +22,7 @@ def program(build):
     ("name", "message"),
     [
         ("write_past_end", "thread (100, 0, 0) of block (0, 0, 0) writes 4 bytes at offset 400 "
-                           "of an allocation of 400 bytes, in kernel write_past_end(int*, int)"),
+                           "of an allocation of 400 bytes, in kernel write_past_end(int*, int) at faults."),
         ("read_before_start", "thread (0, 0, 0) of block (0, 0, 0) reads 4 bytes at offset -4"),
         ("past_shared", "writes 4 bytes at offset 508 of 508 bytes of shared"),
         ("past_private", "of 32 bytes of private memory"),
@@ -35,6 +35,9 @@ def program(build):
         ("barrier_for_some_waves", "went past a barrier"),
         ("uneven_barriers", "went past a barrier"),
         ("endless", "was still running after 1 s, in kernel endless"),
+        ("deadlock", "waits for ever, in kernel deadlock(int*, int) at faults.hip:59"),
+        ("large_grid", "8589934592 threads along one axis"),
+        ("unchecked_launch", "1056 threads, where 1 to 1024 are possible, and the program does not check"),
         ("asserting", "thread (70, 0, 0) of block (0, 0, 0) trapped (faults.hip:"),
     ],
 )  # fmt: skip
@@ -49,7 +52,7 @@ def test_a_fault_ends_the_program_and_is_named(program, arch, name, message):
     ("name", "what"),
     [
         ("assembly", "inline assembly (v_mov_b32"),
-        ("matrix", "matrix instructions (llvm.amdgcn.mfma"),
+        ("unknown_intrinsic", "the intrinsic (llvm.amdgcn.s.getpc"),
         ("heap", "malloc"),
         ("graph", "this part of HIP's API (hipGraphCreate)"),
     ],
@@ -69,7 +72,6 @@ def test_what_it_cannot_run_is_not_run_another_way(program, name, what):
         ("gfx950", "much_shared", "hipSuccess"),
         ("gfx942", "much_shared", "hipErrorInvalidValue"),
         ("gfx942", "large_block", "hipErrorInvalidConfiguration"),
-        ("gfx942", "large_grid", "hipErrorInvalidConfiguration"),
         ("gfx942", "bounded", "hipErrorLaunchFailure"),
         ("gfx90a", "plain_write", "hipErrorNoBinaryForGpu"),
     ],
@@ -102,6 +104,15 @@ def test_a_doubtful_read_of_shared_memory_gives_junk(program, name, tolerated, v
     done = program.run("gfx942", name, "show", tolerated=tolerated)
     assert done.stdout.split() == [str(value), "hipSuccess"]
     assert warning in done.stderr if warning else not done.stderr
+
+
+def test_memory_faults_can_be_reported_while_the_program_goes_on(program, tmp_path):
+    log = tmp_path / "faults"
+    variables = {"ROCM_ENV_SIM_FAULT_LOG": str(log)}
+    done = program.run("gfx942", "write_past_end", variables=variables, report_memory_faults=True)
+    assert (done.returncode, done.stdout) == (0, "hipSuccess\n")
+    (line,) = log.read_text().splitlines()
+    assert line.startswith("GPU fault (went on): thread (100, 0, 0)") and line in done.stderr
 
 
 def test_stray_writes_are_never_tolerated(program):

@@ -73,7 +73,7 @@ def test_two_builds_at_once_then_a_change(workspace, tmp_path):
     assert next(files.rglob("note.txt")).read_text() == text
     written = [*files.rglob("*"), *second.parent.glob("*.json"), Path(outcome.cells[0]["log"])]
     assert not [path for path in written if path.is_file() and b"t0ps3cret" in path.read_bytes()]
-    assert list(files.glob("info/*/ir/*.bc")) and ".bc" not in (files / "info/paths.json").read_text()
+    assert list(files.glob("info/*/ir/*.ll.gz")) and ".ll.gz" not in (files / "info/paths.json").read_text()
 
 
 def build_processes():

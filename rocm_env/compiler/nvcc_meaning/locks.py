@@ -106,8 +106,8 @@ def _locks(function: Function, convergent: set[str]) -> Iterator[tuple[Loop, lis
         same_place = writes.get(_place(attempt["pointer"], derived), {})
         loop = function.innermost_loop(name) if set(same_place) - {name} else None
         if loop and _waits_on(function, loop, attempt):
-            found = _first_releases(function, loop, same_place)
-            if releases := [r for r in found if not _needs_whole_wave(function, loop, r, convergent)]:
+            first = _first_releases(function, loop, same_place)
+            if releases := [r for r in first if not _needs_whole_wave(function, loop, r, convergent)]:
                 yield loop, releases
 
 

@@ -1,5 +1,7 @@
 #include "executor/access.h"
 
+#include <utility>
+
 namespace sim {
 namespace {
 
@@ -19,11 +21,12 @@ u8* junk(u64 size) {
 // checks decide.
 template <class Describe>
 u8* doubtful_read(const Wave& wave, unsigned lane, u64 size, Describe what) {
-  if (wants_warning()) warn(describe(*wave.block, wave.index * kLanes + lane, what()));
+  const Doubt doubt = wave.kernel().place_of(wave.current).in_library ? Doubt::hint : Doubt::warning;
+  if (wants(doubt)) note(doubt, describe(wave, lane, what()));
   return junk(size);
 }
 
-constexpr u64 kLongestStrayRead = 256;
+constexpr u64 kLongestStrayRead = 256, kLongestDroppedAccess = 1 << 20;
 
 // Atomics on 8 and 16 bits work on the aligned word around them, which may overhang the last element.
 bool is_last_word(u64 offset, u64 size, Access access, u64 limit) {
@@ -32,17 +35,29 @@ bool is_last_word(u64 offset, u64 size, Access access, u64 limit) {
 
 }  // namespace
 
+u8* bad_access(Wave& wave, unsigned lane, u64 size, const std::string& what) {
+  if (!goes_on_after_memory_faults() || size > kLongestDroppedAccess) fail(wave, lane, ProblemKind::bad_access, what);
+  thread_local const Instruction* last_logged = nullptr;
+  if (std::exchange(last_logged, wave.current) != wave.current) {
+    log_memory_fault(wave.kernel().where(wave.current), describe(wave, lane, what));
+  }
+  thread_local std::vector<u8> nowhere(kLongestDroppedAccess);
+  return static_cast<u8*>(memset(nowhere.data(), kJunk, size));
+}
+
 u8* outside_allocation(Wave& wave, unsigned lane, u64 address, u64 size, Access access) {
   if (address >> 32 == kNotProvided >> 32) {
-    throw Problem{ProblemKind::unsupported, "malloc or a grid-wide barrier in device code, in kernel " + wave.kernel().name};
+    throw Problem{ProblemKind::unsupported, "malloc in device code" + wave.kernel().where(wave.current)};
+  }
+  if (address < sizeof(GridBarrier) && wave.kernel().place_of(wave.current).in_grid_sync) {
+    fail(wave, lane, ProblemKind::fault, kNotCooperative);
   }
   const Allocation& allocation = allocation_near(address);
   if (is_last_word(address - allocation.base, size, access, allocation.size)) return reinterpret_cast<u8*>(address);
   if (is_read(access) && size <= kLongestStrayRead && allocation.live && wave.kernel().tolerates_stray_reads) {
     return junk(size);
   }
-  fail(wave, lane, ProblemKind::bad_access,
-       format("%s %lu bytes %s", verb(access), size, describe_address(address).c_str()));
+  return bad_access(wave, lane, size, format("%s %lu bytes %s", verb(access), size, describe_address(address).c_str()));
 }
 
 u8* outside_range(Wave& wave, unsigned lane, u32 offset, u64 size, Access access, const char* memory, u32 limit) {
@@ -51,13 +66,13 @@ u8* outside_range(Wave& wave, unsigned lane, u32 offset, u64 size, Access access
     return format("%s %lu bytes at offset %d of %u bytes of %s memory", verb(access), size, int(offset), limit, memory);
   };
   if (is_read(access) && size <= kLongestStrayRead) return doubtful_read(wave, lane, size, what);
-  fail(wave, lane, ProblemKind::bad_access, what());
+  return bad_access(wave, lane, size, what());
 }
 
 u8* racing_read(Wave& wave, unsigned lane, u32 offset, u64 size) {
-  if (wave.kernel().tolerates_races) return &wave.block->shared[offset];
+  const u32 tag = wave.block->writers[offset], writer = tag % kMaxWaves;
+  if (wave.kernel().tolerates_races || i32(wave.acquired[writer] - tag) > 0) return &wave.block->shared[offset];
   return doubtful_read(wave, lane, size, [&] {
-    const unsigned writer = wave.block->writers[offset] % (1 << kWaveBits);
     return format("reads offset %u of shared memory, which wave %u changed with no barrier in between", offset, writer);
   });
 }
@@ -67,7 +82,7 @@ void report_store_without_barrier(Wave& wave, const Instruction* in) {
   const unsigned thread = in == block.store_without_barrier
                               ? block.thread_without_barrier
                               : wave.index * kLanes + std::countr_zero(wave.active & wave.missed_barrier);
-  fail(block, thread, ProblemKind::fault, "went past a barrier that other threads waited at");
+  throw Problem{ProblemKind::fault, describe(block, thread, in, "went past a barrier that other threads waited at")};
 }
 
 }  // namespace sim

@@ -18,8 +18,10 @@ u8* outside_range(Wave& wave, unsigned lane, u32 offset, u64 size, Access access
 u8* racing_read(Wave& wave, unsigned lane, u32 offset, u64 size);
 void report_store_without_barrier(Wave& wave, const Instruction* in);
 
-constexpr unsigned kWaveBits = 5;
-inline u32 writer_tag(const Wave& wave) { return wave.block->interval << kWaveBits | wave.index; }
+// Ends the launch, unless memory faults are only reported. The access then goes to the bytes that this returns.
+u8* bad_access(Wave& wave, unsigned lane, u64 size, const std::string& what);
+
+inline u32 writer_tag(const Wave& wave) { return wave.block->time + wave.index; }
 
 inline u8* global_bytes(Wave& wave, unsigned lane, u64 address, u64 size, Access access) {
   if (holds(allocation_near(address), address, size)) return reinterpret_cast<u8*>(address);
@@ -31,8 +33,9 @@ inline u8* shared_bytes(Wave& wave, unsigned lane, u32 offset, u64 size, Access 
   const u32 limit = block.launch->shared_bytes;
   if (size > limit || offset > limit - size) return outside_range(wave, lane, offset, size, access, "shared", limit);
   if (access == Access::read) {
-    const u32 difference = block.writers[offset] ^ writer_tag(wave);
-    if (difference && difference < 1 << kWaveBits) return racing_read(wave, lane, offset, size);
+    const u32 tag = block.writers[offset];
+    const bool since_barrier = tag - block.barrier_time < block.time + kMaxWaves - block.barrier_time;
+    if (since_barrier && tag % kMaxWaves != wave.index) return racing_read(wave, lane, offset, size);
   }
   return block.shared.data() + offset;
 }
@@ -51,9 +54,19 @@ inline u8* flat_bytes(Wave& wave, unsigned lane, u64 address, u64 size, Access a
   }
 }
 
+// A fence and an atomic write in one wave, then an atomic read in another, order shared memory as a barrier does.
+inline void note_atomic_write(Wave& wave) { wave.block->published[wave.index] = wave.fence_time; }
+
+inline void note_atomic_read(Wave& wave) {
+  memcpy(wave.acquired, wave.block->published, sizeof wave.acquired);
+  wave.block->polled = true;
+  wave.last_poll = wave.current;
+}
+
 // Threads that skipped a barrier must not go on in the code of those that waited at it.
 inline void note_store(Wave& wave, const Instruction* in) {
   wave.last_store = in;
+  wave.block->changed = true;
   const bool rejoined = (wave.active & wave.missed_barrier) && (wave.active & ~wave.missed_barrier);
   if (rejoined || in == wave.block->store_without_barrier) report_store_without_barrier(wave, in);
 }

@@ -16,23 +16,27 @@ struct Update {
 using Rule = u64 (*)(const Update&);
 
 template <class T>
-u64 apply(u8* bytes, Update update, Rule rule) {
+u64 apply(u8* bytes, Update update, Rule rule, bool& changed) {
   T* place = reinterpret_cast<T*>(bytes);
   T old = __atomic_load_n(place, __ATOMIC_RELAXED);
-  do update.old = old;
-  while (!__atomic_compare_exchange_n(place, &old, T(rule(update)), true, __ATOMIC_SEQ_CST, __ATOMIC_RELAXED));
+  T result;
+  do update.old = old, result = rule(update);
+  while (!__atomic_compare_exchange_n(place, &old, result, true, __ATOMIC_SEQ_CST, __ATOMIC_RELAXED));
+  changed |= result != old;
   return old;
 }
 
 [[gnu::noinline]] void update_lanes(Wave& wave, const Instruction* in, Rule rule) {
   const unsigned size = in->immediate;
   const auto sized = size == 4 ? apply<u32> : size == 8 ? apply<u64> : size == 2 ? apply<u16> : apply<u8>;
+  note_atomic_write(wave);
+  note_atomic_read(wave);
   each_lane_in(wave.active, [&](unsigned lane) {
     const u64 address = wave.at<u64>(in->a)[lane];
     u8* bytes = flat_bytes(wave, lane, address, size, Access::atomic_update);
-    if (address % size) fail(wave, lane, ProblemKind::bad_access, format("makes a misaligned %u-byte atomic", size));
+    if (address % size) bytes = bad_access(wave, lane, size, format("makes a misaligned %u-byte atomic", size));
     const Update update{0, wave.at<u64>(in->b)[lane], wave.at<u64>(in->c)[lane], size};
-    wave.at<u64>(in->result)[lane] = sized(bytes, update, rule);
+    wave.at<u64>(in->result)[lane] = sized(bytes, update, rule, wave.block->changed);
   });
 }
 

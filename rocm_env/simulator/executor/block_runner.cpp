@@ -1,6 +1,8 @@
 #include "executor/block_runner.h"
 
 #include <algorithm>
+#include <string_view>
+#include <utility>
 
 #include "runtime/heap.h"
 
@@ -10,25 +12,28 @@ namespace {
 constexpr unsigned kTurns = 1024;
 
 void run_from(Wave& wave, const Instruction* in) {
-  while (in) in = in->operation(wave, in);
+  while (in) in = in->operation(wave, wave.current = in);
+}
+
+bool is_paused(const Wave& wave) { return wave.stop == Stop::paused; }
+bool holds_back(const Wave& wave) { return is_paused(wave) && wave.waiting_blocks && wave.last_poll; }
+
+u64 digest(u64 earlier, const void* bytes, size_t size) {
+  return earlier * 31 + std::hash<std::string_view>{}({static_cast<const char*>(bytes), size});
 }
 
 }  // namespace
 
-std::string describe(const Block& block, unsigned thread, const std::string& what) {
+std::string describe(const Block& block, unsigned thread, const Instruction* in, const std::string& what) {
   const Extent& size = block.launch->block;
-  return format("thread (%u, %u, %u) of block (%u, %u, %u) %s, in kernel %s", thread % size.x, thread / size.x % size.y,
-                thread / size.x / size.y, block.index[0], block.index[1], block.index[2], what.c_str(),
-                block.launch->kernel.name.c_str());
+  return format("thread (%u, %u, %u) of block (%u, %u, %u) %s", thread % size.x, thread / size.x % size.y,
+                thread / size.x / size.y, block.index[0], block.index[1], block.index[2], what.c_str()) +
+         block.launch->kernel.where(in);
 }
 
-void fail(const Block& block, unsigned thread, ProblemKind kind, const std::string& what) {
-  throw Problem{kind, describe(block, thread, what)};
-}
-
-BlockRunner::BlockRunner(const Launch& launch, const Progress& progress, std::function<void()> on_time_check)
-    : launch_(launch), progress_(progress), on_time_check_(std::move(on_time_check)),
-      threads_(launch.block.count()), waves_((threads_ + kLanes - 1) / kLanes) {
+BlockRunner::BlockRunner(const Launch& launch)
+    : launch_(launch), threads_(launch.block.count()), waves_((threads_ + kLanes - 1) / kLanes) {
+  block_.visits.resize(launch.kernel.tallies.size());
   block_.launch = &launch;
   block_.shared.resize(launch.shared_bytes + sizeof(u32));
   block_.writers.resize(block_.shared.size());
@@ -66,21 +71,15 @@ void BlockRunner::start(Wave& wave, unsigned index) {
   wave.registers = reinterpret_cast<char*>(frame->registers.get());
   wave.waiting = frame->waiting.data();
   wave.scratch = frame->scratch.data();
-  wave.missed_barrier = 0;
-  wave.last_store = nullptr;
+  wave.missed_barrier = wave.lonely = 0;
+  wave.last_store = wave.last_poll = nullptr;
+  wave.turns_left = kTurns;
   if (fresh) {
     wave.active = kAllLanes;
     run_from(wave, wave.code);
   }
   wave.active = wave.alive = kAllLanes >> (kLanes - std::min(kLanes, threads_ - index * kLanes));
-  wave.resume = wave.code + wave.block_starts[0];
-}
-
-void BlockRunner::check_time(unsigned thread) const {
-  if (Clock::now() - progress_.start > std::chrono::seconds(progress_.limit_seconds)) {
-    fail(block_, thread, ProblemKind::timeout, format("was still running after %ld s", progress_.limit_seconds));
-  }
-  on_time_check_();
+  stop_at(wave, Stop::paused, wave.code + wave.block_starts[0]);
 }
 
 void BlockRunner::advance(Wave& wave) {
@@ -105,37 +104,68 @@ void BlockRunner::release_barrier() {
     }
     if (wave.stop == Stop::barrier) wave.stop = Stop::paused;
   }
-  ++block_.interval;
+  block_.barrier_time = block_.tick();
 }
 
-void BlockRunner::run(u64 block_number) {
+bool BlockRunner::any(Stop stop) const { return std::ranges::find(waves_, stop, &Wave::stop) != waves_.end(); }
+
+void BlockRunner::begin(u64 block_number) {
   const Extent& grid = launch_.grid;
   block_.index[0] = block_number % grid.x;
   block_.index[1] = block_number / grid.x % grid.y;
   block_.index[2] = block_number / grid.x / grid.y;
   block_.store_without_barrier = nullptr;
-  ++block_.interval;
+  block_.barrier_time = block_.tick();
+  block_.changed = true;
+  block_.polled = block_.dozed = false;
   memset(block_.shared.data(), kJunk, block_.shared.size());
   for (Wave& wave : waves_) {
     start(wave, wave.index);
-    wave.turns_left = kTurns;
     advance(wave);
   }
-  for (unsigned round = 1; !progress_.abandoned; ++round) {
-    const auto any = [&](Stop stop) { return std::ranges::find(waves_, stop, &Wave::stop) != waves_.end(); };
+}
+
+BlockRunner::State BlockRunner::proceed() {
+  do {
     if (!any(Stop::paused)) {
-      if (!any(Stop::barrier)) return;
+      if (!any(Stop::barrier)) return State::finished;
       release_barrier();
     }
     for (Wave& wave : waves_) {
-      if (wave.stop != Stop::paused) continue;
-      if (!wave.turns_left || round % kTurns == 0) {
-        check_time(wave.index * kLanes + wave.first_lane());
-        wave.turns_left = kTurns;
-      }
+      if (!is_paused(wave)) continue;
+      if (!wave.turns_left) wave.turns_left = kTurns;
       advance(wave);
     }
+  } while (!std::exchange(block_.dozed, false));
+  const bool polled = std::exchange(block_.polled, false), changed = std::exchange(block_.changed, false);
+  return polled && !changed ? State::waiting : State::working;
+}
+
+u64 BlockRunner::fingerprint() const {
+  u64 result = digest(0, block_.index, sizeof block_.index);
+  for (const Wave& wave : waves_) {
+    if (wave.stop == Stop::ended) continue;
+    const Frame& frame = *wave_frames_[wave.index];
+    result = digest(result + wave.active, &wave.resume, sizeof wave.resume);
+    result = digest(result, frame.registers.get(), launch_.kernel.registers * sizeof(Register));
+    result = digest(result, frame.scratch.data(), frame.scratch.size());
   }
+  return result;
+}
+
+bool BlockRunner::holds_lanes_back() const { return std::ranges::any_of(waves_, holds_back); }
+
+void BlockRunner::stop(ProblemKind kind, const std::string& what) const {
+  auto wave = std::ranges::find_if(waves_, holds_back);
+  if (wave == waves_.end()) wave = std::ranges::find_if(waves_, is_paused);
+  if (wave == waves_.end()) throw Problem{kind, describe(block_, 0, nullptr, what)};
+  const std::string cause =
+      holds_back(*wave) ? format(", while %d lanes of its wave cannot go on until it does (the %u lanes of a wave run in "
+                                 "step, so none can wait for a lock or a flag that another holds)",
+                                 std::popcount(wave->alive & ~wave->active), kLanes)
+                        : "";
+  const Instruction* place = wave->last_poll ? wave->last_poll : wave->resume;
+  throw Problem{kind, describe(block_, wave->index * kLanes + wave->first_lane(), place, what + cause)};
 }
 
 }  // namespace sim

@@ -1,31 +1,29 @@
-// Runs blocks of one launch, one after the other, on the calling thread.
+// Runs one block of a launch at a time, on the calling thread.
 #pragma once
 
-#include <atomic>
-#include <chrono>
-#include <functional>
 #include <memory>
 
 #include "executor/wave.h"
 
 namespace sim {
 
-using Clock = std::chrono::steady_clock;
-
-// What the threads of a launch share.
-struct Progress {
-  std::atomic<u64> next_block{0};
-  std::atomic<bool> abandoned{false};
-  Clock::time_point start = Clock::now();
-  long limit_seconds;
-};
-
 class BlockRunner {
  public:
-  // `on_time_check` is called now and then while a block runs.
-  BlockRunner(const Launch& launch, const Progress& progress, std::function<void()> on_time_check);
-  void run(u64 block_number);
-  void check_time(unsigned thread) const;
+  enum class State {
+    finished,
+    working,
+    waiting,  // it has polled memory and changed none
+  };
+
+  explicit BlockRunner(const Launch& launch);
+  void begin(u64 block_number);
+  // Runs until the block ends, or until one of its waves sleeps or has looped for a while.
+  State proceed();
+  // Equal fingerprints mean that the block will do the same again, unless memory changes.
+  u64 fingerprint() const;
+  bool holds_lanes_back() const;
+  [[noreturn]] void stop(ProblemKind kind, const std::string& what) const;
+  const std::vector<u64>& visits() const { return block_.visits; }
 
  private:
   // A wave's memory. The next wave takes it over, with the prologue's values still in place.
@@ -38,10 +36,9 @@ class BlockRunner {
   void start(Wave& wave, unsigned index);
   void advance(Wave& wave);
   void release_barrier();
+  bool any(Stop stop) const;
 
   const Launch& launch_;
-  const Progress& progress_;
-  const std::function<void()> on_time_check_;
   const unsigned threads_;
   Block block_;
   std::vector<Wave> waves_;

@@ -2,8 +2,8 @@
 //
 // The translator numbers basic blocks so that each edge goes forward, except one at the very end of each
 // loop. A wave always runs the first block at which lanes wait. So lanes meet again at the first block
-// that their paths share, and lanes that leave a loop wait for the rest, as in the structured code that
-// the AMDGPU back end makes.
+// that their paths share, and lanes that leave a loop wait for the rest. In the structured code of the back
+// end, that is where its intrinsics restore the mask of active lanes.
 #include <atomic>
 #include <map>
 
@@ -16,12 +16,6 @@ namespace {
 std::map<std::string, Operation>& operations_by_name() {
   static auto& table = *new std::map<std::string, Operation>;
   return table;
-}
-
-const Instruction* stop_at(Wave& wave, Stop stop, const Instruction* resume) {
-  wave.stop = stop;
-  wave.resume = resume;
-  return nullptr;
 }
 
 const Instruction* first_waiting_after(Wave& wave, unsigned block) {
@@ -42,6 +36,11 @@ const Instruction* edge_if(Wave& wave, const Instruction* in) {
   return in + 1;
 }
 
+// A branch that the back end made on the scalar unit: the whole wave goes one way.
+const Instruction* edge_if_uniform(Wave& wave, const Instruction* in) {
+  return wave.at<u32>(in->a)[wave.first_lane()] ? in + 1 : in + in->immediate;
+}
+
 // The immediate holds the target block and, above it, the current one.
 const Instruction* jump(Wave& wave, const Instruction* in) {
   const u32 target = in->immediate;
@@ -56,7 +55,9 @@ const Instruction* jump(Wave& wave, const Instruction* in) {
 
 const Instruction* repeat(Wave& wave, const Instruction* in) {
   const Instruction* header = wave.code + wave.block_starts[u32(in->immediate)];
-  return --wave.turns_left ? header : stop_at(wave, Stop::paused, header);
+  if (--wave.turns_left) return header;
+  wave.block->dozed = true;
+  return stop_at(wave, Stop::paused, header);
 }
 
 const Instruction* end(Wave& wave, const Instruction* in) {
@@ -88,14 +89,26 @@ const Instruction* barrier(Wave& wave, const Instruction* in) {
     }
     wave.missed_barrier |= wave.alive & ~wave.active;
   }
-  wave.last_store = nullptr;
+  wave.last_store = wave.last_poll = nullptr;
+  wave.lonely = 0;
   return stop_at(wave, Stop::barrier, in + 1);
 }
 
 // Device code sleeps while it waits for the host, or for another wave.
 const Instruction* sleep(Wave& wave, const Instruction* in) {
   serve_hostcalls();
-  return stop_at(wave, Stop::paused, in + 1);
+  return doze(wave, in + 1);
+}
+
+// Earlier writes to shared memory are published by this wave's next atomic write.
+const Instruction* release(Wave& wave, const Instruction* in) {
+  wave.fence_time = wave.block->tick();
+  return in + 1;
+}
+
+const Instruction* count(Wave& wave, const Instruction* in) {
+  ++wave.block->visits[in->immediate];
+  return in + 1;
 }
 
 const Instruction* fence(Wave&, const Instruction* in) {
@@ -106,12 +119,13 @@ const Instruction* fence(Wave&, const Instruction* in) {
 template <ProblemKind kind>
 const Instruction* stop_with_note(Wave& wave, const Instruction* in) {
   const std::string& note = wave.kernel().notes[in->immediate];
-  if (kind == ProblemKind::unsupported) throw Problem{kind, note + ", in kernel " + wave.kernel().name};
+  if (kind == ProblemKind::unsupported) throw Problem{kind, note + wave.kernel().where(in)};
   fail(wave, wave.first_lane(), kind, note + (kind == ProblemKind::trap ? take_device_error_text() : ""));
 }
 
 const Operations operations{
     {"edge_if", edge_if}, {"jump", jump}, {"repeat", repeat}, {"end", end}, {"end_prologue", end_prologue},
+    {"edge_if_uniform", edge_if_uniform}, {"release", release}, {"count", count},
     {"move32", move<u32>}, {"move64", move<u64>}, {"barrier", barrier}, {"sleep", sleep}, {"fence", fence},
     {"trap", stop_with_note<ProblemKind::trap>}, {"fault", stop_with_note<ProblemKind::fault>},
     {"unsupported", stop_with_note<ProblemKind::unsupported>},

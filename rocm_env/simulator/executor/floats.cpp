@@ -60,7 +60,7 @@ struct Float {
   static u32 one(T a, T b) { return a < b || a > b; }
   static u32 ord(T a, T b) { return a == a && b == b; }
 
-  // Conversions saturate, and NaN gives 0, as on hardware.
+  // These saturate, and NaN gives 0. The hardware has them for 32 bits; see translator/conversions.py.
   template <class Integer>
   static Integer to(T a) {
     using Limits = std::numeric_limits<Integer>;

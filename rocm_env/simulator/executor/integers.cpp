@@ -1,4 +1,4 @@
-// Integer operations. Where LLVM leaves a result undefined, these give the hardware's and never trap.
+// Integer operations. Where LLVM leaves a result undefined, these give the hardware's, or junk, and never trap.
 #include <type_traits>
 
 #include "executor/lanewise.h"
@@ -10,6 +10,7 @@ template <class T>
 struct Integer {
   using S = std::make_signed_t<T>;
   static constexpr unsigned kBits = sizeof(T) * 8;
+  static constexpr T kUndefined = T(0x5b5b5b5b5b5b5b5b);
   static T add(T a, T b) { return a + b; }
   static T sub(T a, T b) { return a - b; }
   static T mul(T a, T b) { return a * b; }
@@ -19,10 +20,10 @@ struct Integer {
   static T shl(T a, T b) { return a << (b % kBits); }
   static T lshr(T a, T b) { return a >> (b % kBits); }
   static T ashr(S a, T b) { return a >> (b % kBits); }
-  static T udiv(T a, T b) { return b ? a / b : ~T{0}; }
-  static T urem(T a, T b) { return b ? a % b : a; }
-  static T sdiv(S a, S b) { return b == 0 ? ~T{0} : b == -1 ? -T(a) : a / b; }
-  static T srem(S a, S b) { return b == 0 ? a : b == -1 ? 0 : a % b; }
+  static T udiv(T a, T b) { return b ? a / b : kUndefined; }
+  static T urem(T a, T b) { return b ? a % b : kUndefined; }
+  static T sdiv(S a, S b) { return b == 0 ? kUndefined : b == -1 ? -T(a) : a / b; }
+  static T srem(S a, S b) { return b == 0 ? kUndefined : b == -1 ? 0 : a % b; }
   static T umin(T a, T b) { return a < b ? a : b; }
   static T umax(T a, T b) { return a > b ? a : b; }
   static T smin(S a, S b) { return a < b ? a : b; }
@@ -81,6 +82,7 @@ const Operations operations{
     FAST(select), FAST(scale_add),
     SLOW(ctpop), SLOW(ctlz), SLOW(cttz), SLOW(bitreverse), SLOW(bswap),
     {"constant32", Integer<u32>::constant}, {"constant64", Integer<u64>::constant},
+    {"undefined32", Integer<u32>::constant}, {"undefined64", Integer<u64>::constant},
     {"zext", lanewise<zext>}, {"sext", lanewise<sext>}, {"trunc", lanewise<truncate>},
     {"mul_high", active_lanewise<mul_high>}, {"permute_bytes", active_lanewise<permute_bytes>},
 };

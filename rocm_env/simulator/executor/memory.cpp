@@ -48,6 +48,7 @@ u64 evenly_spaced(const Wave& wave, const Instruction* in, unsigned size) {
 template <class T, Space space, Access access>
 const Instruction* load(Wave& wave, const Instruction* in) {
   Held<T>* result = wave.at<Held<T>>(in->result);
+  if (access == Access::atomic_read) note_atomic_read(wave);
   if ((space == Space::global || space == Space::flat) && access == Access::read) {
     if (const u64 start = evenly_spaced<sizeof(T)>(wave, in, sizeof(T))) {
       EACH_LANE(lane) result[lane] = read<T>(reinterpret_cast<const T*>(start) + lane);
@@ -67,7 +68,7 @@ const Instruction* load(Wave& wave, const Instruction* in) {
 
 // A write that leaves the bytes as they were cannot race.
 void note_shared_write(Wave& wave, u32 offset, const void* bytes, u64 size) {
-  if (!memcmp(&wave.block->shared[offset], bytes, size)) return;
+  if (offset + size > wave.block->shared.size() || !memcmp(&wave.block->shared[offset], bytes, size)) return;
   const u32 tag = writer_tag(wave);
   for (u64 byte = 0; byte < size; ++byte) wave.block->writers[offset + byte] = tag;
 }
@@ -76,6 +77,7 @@ template <class T, Space space, Access access>
 const Instruction* store(Wave& wave, const Instruction* in) {
   const Held<T>* values = wave.at<Held<T>>(in->b);
   if (space != Space::scratch) note_store(wave, in);
+  if (access == Access::atomic_write) note_atomic_write(wave);
   if ((space == Space::global || space == Space::flat) && access == Access::write && wave.active == kAllLanes) {
     if (const u64 start = evenly_spaced<sizeof(T)>(wave, in, sizeof(T))) {
       using Unaligned [[gnu::aligned(1)]] = T;
@@ -96,6 +98,7 @@ const Instruction* store(Wave& wave, const Instruction* in) {
 
 // Operands: flat destination, flat source, size.
 const Instruction* copy_bytes(Wave& wave, const Instruction* in) {
+  wave.block->changed = true;
   each_lane_in(wave.active, [&](unsigned lane) {
     const u64 destination = wave.at<u64>(in->a)[lane], size = wave.at<u64>(in->c)[lane];
     if (!size) return;
@@ -109,6 +112,7 @@ const Instruction* copy_bytes(Wave& wave, const Instruction* in) {
 
 // Operands: flat destination, byte, size.
 const Instruction* fill_bytes(Wave& wave, const Instruction* in) {
+  wave.block->changed = true;
   each_lane_in(wave.active, [&](unsigned lane) {
     const u64 size = wave.at<u64>(in->c)[lane];
     if (!size) return;

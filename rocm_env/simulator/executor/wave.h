@@ -29,17 +29,43 @@ struct alignas(64) Register {
   u64 lanes[kLanes];
 };
 
+constexpr unsigned kWaveBits = 5, kMaxWaves = 1 << kWaveBits;
+
 // What the waves of the running block share.
 struct Block {
   const Launch* launch;
   u32 index[3];
   std::vector<u8> shared;
-  // For each byte of shared memory, the barrier interval and wave of its last change.
+  // For each byte of shared memory, the time of its last change plus the wave that made it.
   std::vector<u32> writers;
-  u32 interval = 0;
+  // Time goes up by kMaxWaves at each barrier and fence.
+  u32 time = 0, barrier_time = 0;
+  // For each wave, its last fence that an atomic write has followed.
+  u32 published[kMaxWaves] = {};
+  // What has happened since the runner last looked.
+  bool polled = false, changed = false, dozed = false;
+  std::vector<u64> visits;  // for each of the kernel's tallies
   // The last store of a wave that then ended while others waited at a barrier.
   const Instruction* store_without_barrier = nullptr;
   unsigned thread_without_barrier = 0;
+
+  u32 tick() { return time += kMaxWaves; }
+};
+
+// The lanes that one lane's warp functions went without; see meetings.cpp.
+struct Absence {
+  u64 lanes;
+  const Instruction* where;
+};
+
+// What a function that calls itself comes back to; see recursion.cpp.
+struct Caller {
+  u64 mark;
+  const Instruction* resume;
+  Mask active;
+  unsigned waiting_blocks;
+  std::vector<Mask> waiting;
+  std::vector<char> registers;
 };
 
 enum class Stop { ended, barrier, paused };
@@ -56,12 +82,20 @@ struct Wave {
   unsigned index;
   const Instruction* code;
   const u32* block_starts;
+  const Instruction* current;
   const Instruction* resume;
+  const Instruction* last_poll;
   const Instruction* last_store;
   Stop stop;
   Block* block;
   u8* scratch;
   const u32* thread_ids[3];
+  u32 fence_time;
+  u32 acquired[kMaxWaves];  // what had been published at this wave's last atomic read
+  u64 awaited_arrivals;     // at the grid's barrier
+  Mask lonely;              // the lanes that have an absence
+  Absence absences[kLanes];
+  std::vector<Caller> callers;
 
   template <class T>
   T* at(u32 offset) const {
@@ -72,10 +106,25 @@ struct Wave {
   unsigned first_lane() const { return std::countr_zero(active); }
 };
 
-std::string describe(const Block& block, unsigned thread, const std::string& what);
-[[noreturn]] void fail(const Block& block, unsigned thread, ProblemKind kind, const std::string& what);
+std::string describe(const Block& block, unsigned thread, const Instruction* in, const std::string& what);
+inline std::string describe(const Wave& wave, unsigned lane, const std::string& what) {
+  return describe(*wave.block, wave.index * kLanes + lane, wave.current, what);
+}
 [[noreturn]] inline void fail(const Wave& wave, unsigned lane, ProblemKind kind, const std::string& what) {
-  fail(*wave.block, wave.index * kLanes + lane, kind, what);
+  throw Problem{kind, describe(wave, lane, what)};
+}
+
+inline const Instruction* stop_at(Wave& wave, Stop stop, const Instruction* resume) {
+  wave.stop = stop;
+  wave.resume = resume;
+  return nullptr;
+}
+
+// Gives other waves and blocks a turn.
+inline const Instruction* doze(Wave& wave, const Instruction* resume) {
+  wave.block->polled = wave.block->dozed = true;
+  wave.last_poll = wave.current;
+  return stop_at(wave, Stop::paused, resume);
 }
 
 #define EACH_LANE(lane) \

@@ -8,7 +8,7 @@
 
 namespace sim {
 
-constexpr int kMaxThreadsPerBlock = 1024;
+constexpr int kMaxThreadsPerBlock = 1024, kComputeUnits = 8, kMaxBlocksPerUnit = 32;
 size_t max_shared_bytes();
 
 // Keeps an error for hipGetLastError, and passes it on.

@@ -27,15 +27,16 @@ hipDeviceProp_t describe_device() {
   device.maxThreadsPerBlock = device.maxThreadsDim[0] = device.maxThreadsDim[1] = device.maxThreadsDim[2] = kMaxThreadsPerBlock;
   device.maxGridSize[0] = INT_MAX;
   device.maxGridSize[1] = device.maxGridSize[2] = 65536;
-  device.multiProcessorCount = 8;
+  device.multiProcessorCount = kComputeUnits;
   device.maxThreadsPerMultiProcessor = 2 * kMaxThreadsPerBlock;
-  device.maxBlocksPerMultiProcessor = 32;
+  device.maxBlocksPerMultiProcessor = kMaxBlocksPerUnit;
   device.regsPerBlock = device.regsPerMultiprocessor = 65536;
   device.totalConstMem = device.memPitch = INT_MAX;
   device.clockRate = device.clockInstructionRate = device.memoryClockRate = 100'000;
   device.l2CacheSize = 4 << 20;
   device.memoryBusWidth = 256;
   device.canMapHostMemory = device.unifiedAddressing = device.managedMemory = device.concurrentKernels = 1;
+  device.cooperativeLaunch = 1;
   return device;
 }
 
@@ -65,6 +66,7 @@ std::pair<const char*, const char*> name_and_text(hipError_t error) {
     ERROR(hipErrorLaunchTimeOut, "the launch timed out and was terminated");
     ERROR(hipErrorAssert, "device-side assert triggered");
     ERROR(hipErrorLaunchFailure, "unspecified launch failure");
+    ERROR(hipErrorCooperativeLaunchTooLarge, "too many blocks in cooperative launch");
     ERROR(hipErrorNotSupported, "operation not supported");
     default: return {"hipErrorUnknown", "unknown error"};
   }
@@ -79,10 +81,24 @@ hipError_t sim::outcome(hipError_t error) {
   return error;
 }
 
-hipError_t hipPeekAtLastError() { return standing_error() ? synchronize() : last_error; }
-hipError_t hipGetLastError() { return standing_error() ? synchronize() : std::exchange(last_error, hipSuccess); }
+hipError_t hipPeekAtLastError() {
+  if (last_error) note_error_seen();
+  return standing_error() ? synchronize() : last_error;
+}
+
+hipError_t hipGetLastError() {
+  const hipError_t error = hipPeekAtLastError();
+  if (!standing_error()) last_error = hipSuccess;
+  return error;
+}
+
 const char* hipGetErrorName(hipError_t error) { return name_and_text(error).first; }
-const char* hipGetErrorString(hipError_t error) { return name_and_text(error).second; }
+
+// A program that checks what the launch itself returned comes here with it.
+const char* hipGetErrorString(hipError_t error) {
+  if (error && error == last_error) note_error_seen();
+  return name_and_text(error).second;
+}
 
 hipError_t hipInit(unsigned) { return hipSuccess; }
 hipError_t hipGetDeviceCount(int* count) { return answer(count, 1); }

@@ -1,4 +1,5 @@
 // Allocating, copying and filling memory.
+#include <algorithm>
 #include <cstring>
 
 #include "runtime/api.h"
@@ -22,19 +23,22 @@ hipError_t take(void** pointer, size_t size, MemoryKind kind) {
 hipError_t give_back(void* pointer) { return require(!pointer || release(pointer)); }
 
 // On hardware, a tensor lies within a larger allocation, so overrunning it damages its neighbours.
-void check_range(const char* action, const void* pointer, size_t size) {
+// Returns how many of the bytes may be touched.
+size_t check_range(const char* action, const void* pointer, size_t size) {
   const Allocation& allocation = allocation_of(pointer);
   const uint64_t address = reinterpret_cast<uint64_t>(pointer);
-  if (allocation.base && !holds(allocation, address, size)) {
-    throw Problem{ProblemKind::bad_access, format("%s %zu bytes %s", action, size, describe_address(address).c_str())};
-  }
+  if (!allocation.base || holds(allocation, address, size)) return size;
+  const std::string message = format("%s %zu bytes %s", action, size, describe_address(address).c_str());
+  if (!goes_on_after_memory_faults()) throw Problem{ProblemKind::bad_access, message};
+  log_memory_fault(message, message);
+  return holds(allocation, address, 1) ? allocation.base + allocation.size - address : 0;
 }
 
 template <class T>
 hipError_t fill(void* destination, T value, size_t count) {
   return reporting([&] {
     if (!count) return synchronize();
-    check_range("hipMemset writes", destination, count * sizeof(T));
+    count = check_range("hipMemset writes", destination, count * sizeof(T)) / sizeof(T);
     if (!is_gpu_memory(destination)) return outcome(hipErrorInvalidValue);
     std::fill_n(static_cast<T*>(destination), count, value);
     return synchronize();
@@ -98,9 +102,8 @@ hipError_t hipMemcpy(void* to, const void* from, size_t size, hipMemcpyKind) {
   return reporting([&] {
     if (!size) return synchronize();
     if (!to || !from) return outcome(hipErrorInvalidValue);
-    check_range("hipMemcpy reads", from, size);
-    check_range("hipMemcpy writes", to, size);
-    memmove(to, from, size);
+    const size_t readable = check_range("hipMemcpy reads", from, size);
+    memmove(to, from, std::min(readable, check_range("hipMemcpy writes", to, size)));
     return synchronize();
   });
 }

@@ -31,7 +31,7 @@ struct Buffer {
   std::atomic<uint64_t> ready_stack;
   uint64_t index_mask;
 };
-constexpr uint32_t kPrintfService = 2;
+constexpr uint32_t kPrintfService = 2, kResidentWaves = 768;
 constexpr uint64_t kBegins = 1, kEnds = 2;
 
 using Message = std::vector<uint64_t>;
@@ -100,10 +100,10 @@ void take_packet(uint64_t (&words)[8]) {
 uint64_t hostcall_buffer() {
   if (!buffer) {
     // A packet for every wave that can be running.
-    const uint64_t packets = std::bit_ceil(32 * std::thread::hardware_concurrency() + 2);
+    const uint64_t packets = std::bit_ceil(32 * std::thread::hardware_concurrency() + kResidentWaves + 2);
     buffer = zeroed<Buffer>(1);
     buffer->headers = zeroed<Header>(packets);
-    buffer->payloads = zeroed<Payload>(packets);
+    buffer->payloads = static_cast<Payload*>(allocate(packets * sizeof(Payload), MemoryKind::internal));
     buffer->doorbell = zeroed<char>(64);
     buffer->index_mask = packets - 1;
     reset_hostcalls();

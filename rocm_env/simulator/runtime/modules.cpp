@@ -75,13 +75,24 @@ std::string readable_name(const std::string& symbol) {
   return name.size() > 240 ? name.substr(0, 240) + "..." : name;
 }
 
+void read_matrices(std::istream& fields, MatrixProduct& product) {
+  fields >> product.size >> product.depth >> product.clamps;
+  for (Matrix& matrix : product.matrices) {
+    unsigned format, spots;
+    fields >> format >> matrix.width >> matrix.repeated >> matrix.flushed_below >> spots;
+    matrix.format = Matrix::Format(format);
+    matrix.spots.resize(spots);
+    for (Matrix::Spot& spot : matrix.spots) fields >> spot.lane >> spot.bit;
+  }
+}
+
 void read_line(Kernel& kernel, const std::string& line) {
   std::istringstream fields(line);
   std::string word;
   fields >> word;
   if (word == "do") {
     Instruction& in = kernel.code.emplace_back();
-    fields >> word >> in.result >> in.a >> in.b >> in.c >> in.immediate;
+    fields >> word >> in.result >> in.a >> in.b >> in.c >> in.immediate >> kernel.place_numbers.emplace_back();
     for (uint32_t* slot : {&in.result, &in.a, &in.b, &in.c}) *slot *= wave_size() * sizeof(uint64_t);
     in.operation = find_operation(word);
     if (!in.operation) throw Problem{ProblemKind::unsupported, "the operation " + word + ", in kernel " + kernel.name};
@@ -96,6 +107,15 @@ void read_line(Kernel& kernel, const std::string& line) {
     fields >> kernel.registers;
   } else if (word == "note") {
     kernel.notes.push_back(line.substr(5));
+  } else if (word == "place") {
+    Place& place = kernel.places.emplace_back();
+    getline(fields >> place.in_library >> place.in_grid_sync >> std::ws, place.text);
+  } else if (word == "tally") {
+    Tally& tally = kernel.tallies.emplace_back();
+    fields >> tally.in_loop;
+    for (uint64_t count; fields >> word >> count;) tally.counts.emplace_back(word, count);
+  } else if (word == "matrices") {
+    read_matrices(fields, kernel.matrix_products.emplace_back());
   } else if (word == "tolerate") {
     fields >> word;
     kernel.tolerates_stray_reads |= word == "stray_reads";

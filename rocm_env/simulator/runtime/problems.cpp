@@ -1,11 +1,19 @@
 #include "runtime/problems.h"
 
+#include <fcntl.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include <algorithm>
 #include <atomic>
 #include <cstdarg>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <mutex>
+#include <set>
 #include <stdexcept>
+#include <utility>
 
 namespace sim {
 namespace {
@@ -16,8 +24,42 @@ std::mutex mutex;
 std::atomic<bool> collected{false};
 std::atomic<int> standing_kind{0};
 std::string& standing_message = *new std::string;
-std::atomic<bool> warned{false};
-std::string& warning = *new std::string;
+std::string& unseen_failure = *new std::string;
+auto& logged_sites = *new std::set<std::string>;
+
+struct Note {
+  std::atomic<bool> present{false};
+  std::string message;
+  const char* collect() { return present.exchange(false) ? message.c_str() : nullptr; }
+};
+Note* const notes = new Note[2];
+
+// A test runner reads the log, and so learns of problems in processes whose end nobody checks.
+void announce(std::string line) {
+  fprintf(stderr, "%s\n", line.c_str());
+  std::ranges::replace(line, '\n', ' ');
+  if (const char* log = getenv("ROCM_ENV_SIM_FAULT_LOG"); log && *log && !append_line(log, line)) perror(log);
+}
+
+void report_unseen_failure() {
+  std::unique_lock lock(mutex);
+  const std::string message = std::exchange(unseen_failure, "");
+  lock.unlock();
+  if (!message.empty()) report({ProblemKind::fault, message});
+}
+
+// Nobody collects the problems of a forked child, or those after the last test.
+[[gnu::constructor]] void watch_process() {
+  pthread_atfork([] { mutex.lock(); }, [] { mutex.unlock(); }, [] {
+    collected = false;
+    unseen_failure.clear();
+    mutex.unlock();
+  });
+  atexit([] {
+    collected = false;
+    report_unseen_failure();
+  });
+}
 
 }  // namespace
 
@@ -36,7 +78,7 @@ std::string format(const char* pattern, ...) {
 int report(const Problem& problem) {
   const char* lead = problem.kind == ProblemKind::unsupported ? kCannotRun : "";
   // Said even if it will be collected: the program may abort on the error first.
-  if (!standing_kind) fprintf(stderr, "%s%s\n", *lead ? lead : "GPU fault: ", problem.message.c_str());
+  if (!standing_kind || !collected) announce((*lead ? lead : "GPU fault: ") + problem.message);
   if (!collected) {
     // A program can recover from missing device code, on hardware too.
     if (problem.kind == ProblemKind::no_code) return int(problem.kind);
@@ -51,13 +93,39 @@ int report(const Problem& problem) {
   return standing_kind;
 }
 
-bool wants_warning() { return !warned; }
+bool wants(Doubt doubt) { return !notes[int(doubt)].present; }
 
-void warn(const std::string& message) {
+void note(Doubt doubt, const std::string& message) {
   std::lock_guard lock(mutex);
-  if (warned.exchange(true)) return;
-  warning = message;
-  if (!collected) fprintf(stderr, "GPU warning: %s\n", message.c_str());
+  Note& kept = notes[int(doubt)];
+  if (kept.present.exchange(true)) return;
+  kept.message = message;
+  if (!collected && doubt == Doubt::warning) fprintf(stderr, "GPU warning: %s\n", message.c_str());
+}
+
+void note_unseen_failure(const std::string& message) {
+  std::lock_guard lock(mutex);
+  if (unseen_failure.empty()) unseen_failure = message;
+}
+
+void note_error_seen() {
+  std::lock_guard lock(mutex);
+  unseen_failure.clear();
+}
+
+bool goes_on_after_memory_faults() { return setting("ROCM_ENV_SIM_REPORT_MEMORY_FAULTS", 0); }
+
+void log_memory_fault(const std::string& site, const std::string& message) {
+  std::lock_guard lock(mutex);
+  if (logged_sites.insert(site).second) announce("GPU fault (went on): " + message);
+}
+
+bool append_line(const char* file, const std::string& line) {
+  const int descriptor = open(file, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
+  if (descriptor < 0) return false;
+  const std::string text = line + "\n";
+  const bool written = write(descriptor, text.data(), text.size()) == ssize_t(text.size());
+  return !close(descriptor) && written;
 }
 
 int standing_error() { return standing_kind; }
@@ -70,13 +138,15 @@ long setting(const char* variable, long otherwise) {
 }  // namespace sim
 
 int rocm_env_sim_collect_problem(const char** message) {
-  std::lock_guard lock(sim::mutex);
   sim::collected = true;
+  sim::report_unseen_failure();
+  std::lock_guard lock(sim::mutex);
   *message = sim::standing_message.c_str();
   return sim::standing_kind.exchange(0);
 }
 
-const char* rocm_env_sim_collect_warning() { return sim::warned.exchange(false) ? sim::warning.c_str() : nullptr; }
+const char* rocm_env_sim_collect_warning() { return sim::notes[int(sim::Doubt::warning)].collect(); }
+const char* rocm_env_sim_collect_hint() { return sim::notes[int(sim::Doubt::hint)].collect(); }
 
 const char* rocm_env_sim_standing_problem() {
   return sim::standing_kind ? sim::standing_message.c_str() : nullptr;

@@ -26,9 +26,23 @@ std::string format(const char* pattern, ...) __attribute__((format(printf, 1, 2)
 // problem stays until it is collected, and the HIP error code is returned.
 int report(const Problem& problem);
 
-// For what is a fault only if the program uses the value. The first one since the last collection is kept.
-void warn(const std::string& message);
-bool wants_warning();
+// What is a fault only if the program uses the value. A warning is always passed on. A hint is about a library
+// that makes such reads when it is used rightly, so it is for a test that has failed.
+enum class Doubt { warning, hint };
+// The first of each kind since the last collection is kept.
+void note(Doubt doubt, const std::string& message);
+bool wants(Doubt doubt);
+
+// A failed launch becomes a fault if the program has not asked for its error when it ends, or when its test does.
+void note_unseen_failure(const std::string& message);
+void note_error_seen();
+
+// With ROCM_ENV_SIM_REPORT_MEMORY_FAULTS, a bad access is reported once for each `site`, and the program goes on.
+bool goes_on_after_memory_faults();
+void log_memory_fault(const std::string& site, const std::string& message);
+
+// The line stays whole if several processes write. Sets errno if it fails.
+bool append_line(const char* file, const std::string& line);
 
 // The HIP error code of the uncollected problem, or 0.
 int standing_error();
@@ -40,8 +54,9 @@ long setting(const char* variable, long otherwise);
 extern "C" {
 // From the first call on, problems no longer end the process. Returns the kind (0: none) and clears it.
 int rocm_env_sim_collect_problem(const char** message);
-// The uncollected warning, or null. Clears it.
+// The uncollected warning or hint, or null. Clears it.
 const char* rocm_env_sim_collect_warning();
+const char* rocm_env_sim_collect_hint();
 // The message of the uncollected problem, or null.
 const char* rocm_env_sim_standing_problem();
 int rocm_env_sim_unsupported(const char* what);

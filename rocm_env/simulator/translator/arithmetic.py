@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from rocm_env.simulator.translator import floats, integers, wide_integers
+from rocm_env.simulator.translator import conversions, floats, integers, wide_integers
 from rocm_env.simulator.translator.memory import cast_pointer
+from rocm_env.simulator.translator.program import Program
 from rocm_env.simulator.translator.scope import Scope, Value
 from rocm_env.simulator.translator.syntax import Tokens, UnsupportedError
 from rocm_env.simulator.translator.types import I1, VOID, Type, like, starts_type
 
 _CASTS = ("trunc", "zext", "sext", "ptrtoint", "ptrtoaddr", "inttoptr", "addrspacecast")
+_SHIFTS = ("shl", "lshr", "ashr")
 _FLOAT_CASTS = ("fpext", "fptrunc", "fptosi", "fptoui", "sitofp", "uitofp")
 
 
@@ -19,6 +21,19 @@ def _flags(tokens: Tokens) -> list[str]:
     while not starts_type(tokens.peek()):
         flags.append(tokens.take())
     return flags
+
+
+def _junk_from(
+    program: Program, number: int, limit: int, bits: int, value: list[int], type_: Type
+) -> list[int]:
+    """`value` if `number` is below `limit`. Past it, the result depends on the selected instructions."""
+    if limit >> bits or program.known.get(number, limit) < limit:
+        return value
+    below = integers.with_constant(program, "ult", number, limit, bits)
+    pairs = zip(value, type_.leaves, strict=True)
+    return [
+        integers.select(program, below, r, program.undefined(leaf.bits), leaf.bits) for r, (_, leaf) in pairs
+    ]
 
 
 def _binary(scope: Scope, operation: str, tokens: Tokens) -> Value:
@@ -37,6 +52,11 @@ def _binary(scope: Scope, operation: str, tokens: Tokens) -> Value:
             results += wide_integers.binary(program, operation, x, y, scalar.bits)
         else:
             results.append(integers.binary(program, operation, x[0], y[0], scalar.bits))
+        if operation in _SHIFTS and scalar.bits not in (32, 64):
+            count = len(scalar.leaves)
+            results[-count:] = _junk_from(
+                program, y[0], scalar.bits, min(scalar.bits, 64), results[-count:], scalar
+            )
     return Value(like(a.type, I1) if operation.endswith("cmp") else a.type, results)
 
 
@@ -68,7 +88,7 @@ def _cast(scope: Scope, operation: str, tokens: Tokens) -> Value:
         if old.kind == "int":
             return [floats.from_integer(program, element[0], old.bits, with_sign, new)]
         if new.kind == "int":
-            return [floats.to_integer(program, element[0], old, new.bits, with_sign)]
+            return [conversions.as_compiled(program, element[0], old, new.bits, with_sign)]
         return [floats.convert(program, element[0], old, new)]
 
     return Value(result, [register for element in value.elements() for register in cast(element)])
@@ -101,9 +121,11 @@ def _element(scope: Scope, operation: str, tokens: Tokens) -> Value:
         return [integers.select(program, there, a, b, leaf.bits) for a, b, (_, leaf) in pairs]
 
     if inserted is not None:
-        return Value(vector.type, [r for i, old in enumerate(elements) for r in choose(i, inserted, old)])
-    result = elements[0]
-    for position in range(1, len(elements)):
+        result = [r for i, old in enumerate(elements) for r in choose(i, inserted, old)]
+        result = _junk_from(program, index.register, len(elements), index.type.bits, result, vector.type)
+        return Value(vector.type, result)
+    result = [program.undefined(leaf.bits) for _, leaf in scalar.leaves]
+    for position in range(len(elements)):
         result = choose(position, elements[position], result)
     return Value(scalar, result)
 
@@ -111,7 +133,7 @@ def _element(scope: Scope, operation: str, tokens: Tokens) -> Value:
 def _shuffle(scope: Scope, _: str, tokens: Tokens) -> Value:
     a, b, picks = (scope.parse_operand(tokens) for _ in range(3))
     elements = a.elements() + b.elements()
-    registers = [r for pick in picks.registers for r in elements[scope.program.known[pick]]]
+    registers = [r for pick in picks.registers for r in elements[scope.program.known.get(pick, 0)]]
     return Value(like(picks.type, a.type.scalar), registers)
 
 

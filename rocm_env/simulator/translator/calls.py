@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import re
 
+from rocm_env.simulator.translator import integers
+from rocm_env.simulator.translator.control_flow import CONTROL_FLOW
 from rocm_env.simulator.translator.intrinsics import INTRINSICS
+from rocm_env.simulator.translator.matrices import multiply_matrices
 from rocm_env.simulator.translator.scope import Scope, Value
 from rocm_env.simulator.translator.syntax import Tokens, UnsupportedError, string_bytes
 from rocm_env.simulator.translator.types import Type
@@ -14,13 +17,15 @@ from rocm_env.simulator.translator.wave_intrinsics import WAVE_INTRINSICS
 _WITHOUT_EFFECT = re.compile(
     r"@llvm\.(lifetime|dbg|assume|donothing|sideeffect|prefetch|invariant\.|experimental\.noalias|fake\.use"
     r"|amdgcn\.(wave\.barrier|sched\.|iglp|s\.(waitcnt|wait\.|nop|setprio|barrier\.signal|dcache|prefetch)"
-    r"|buffer\.w?b?inv))"
+    r"|buffer\.w?b?inv|ds\.gws\.init))"
 )
 _IDENTITIES = frozenset(("canonicalize", "expect", "launder.invariant.group", "strip.invariant.group"))
 _OVERLOAD_SUFFIXES = re.compile(r"(\.(v\d+)?(i|f|bf|p)\d+)+$")
 _MATRIX = re.compile(r"amdgcn\.(mfma|smfmac|wmma|swmmac)")
 _ONLY_WAITS = re.compile(r"\s*((s_wait\w*|s_nop)[^\n]*\s*|;[^\n]*\s*)*")
-_TRANSLATIONS = INTRINSICS | WAVE_INTRINSICS
+_TRANSLATIONS = INTRINSICS | WAVE_INTRINSICS | CONTROL_FLOW
+# What rocm_env/warp.h marks the lanes with that a warp function names and goes without.
+_ABSENT_LANES = 'c"rocm_env.absent_lanes\\00"'
 
 
 def parse_arguments(scope: Scope, tokens: Tokens) -> list[Value]:
@@ -31,6 +36,15 @@ def parse_arguments(scope: Scope, tokens: Tokens) -> list[Value]:
     return arguments
 
 
+def _annotate(scope: Scope, tokens: Tokens) -> Value:
+    tokens.expect("(")
+    value = scope.parse_operand(tokens)
+    label = next(token for token in tokens.rest() if token.startswith("@"))
+    if _ABSENT_LANES in scope.module.definitions.get(label, ""):
+        scope.program.act("meet", integers.resize(scope.program, value.register, value.type.bits, 64))
+    return value
+
+
 def call_intrinsic(scope: Scope, callee: str, result: Type, tokens: Tokens) -> Value:
     if _WITHOUT_EFFECT.match(callee):
         return Value(result, [scope.program.constant(0, leaf.bits) for _, leaf in result.leaves])
@@ -38,13 +52,16 @@ def call_intrinsic(scope: Scope, callee: str, result: Type, tokens: Tokens) -> V
         raise UnsupportedError(f"the function {callee[1:]}, which the device code does not define")
     full_name = callee.removeprefix("@llvm.")
     name = _OVERLOAD_SUFFIXES.sub("", full_name)
-    if name == "amdgcn.mul":  # its 24 looks like a suffix
-        name = full_name[: len("amdgcn.mul.i24")]
+    if name in ("amdgcn.mul", "amdgcn.mulhi"):  # their 24 looks like a suffix
+        name += ".i24"
+    if name == "annotation":
+        return _annotate(scope, tokens)
+    if _MATRIX.match(name):
+        return Value(result, multiply_matrices(scope, full_name, parse_arguments(scope, tokens)))
     if name in _IDENTITIES:
         return parse_arguments(scope, tokens)[0]
     if name not in _TRANSLATIONS:
-        kind = "matrix instructions" if _MATRIX.match(name) else "the intrinsic"
-        raise UnsupportedError(f"{kind} (llvm.{name})")
+        raise UnsupportedError(f"the intrinsic (llvm.{name})")
     return Value(result, _TRANSLATIONS[name](scope, result, parse_arguments(scope, tokens)))
 
 

@@ -20,6 +20,7 @@ EXPRESSIONS = (
     "getelementptr",
     "addrspacecast",
     "ptrtoint",
+    "ptrtoaddr",
     "inttoptr",
     "bitcast",
     "trunc",
@@ -47,15 +48,18 @@ def signed(value: int, bits: int) -> int:
     return value - (value >> (bits - 1) << bits)
 
 
-def _float_bits(token: str, type_: Type) -> int:
+def _float_bits(token: str, tokens: Tokens, type_: Type) -> int:
     if token.startswith(("0xH", "0xR", "f0x")):
         return int(token[3:], 16)
     if "nan" in token:
-        token = token.replace("qnan", "nan")
+        quiet = 1 << (type_.fraction_bits - 1)
+        payload = int(tokens.take_group()[0], 16) if tokens.peek() == "(" else 0
+        infinity = (1 << (type_.bits - 1)) - 2 * quiet
+        return token.startswith("-") << (type_.bits - 1) | infinity | quiet * ("snan" not in token) | payload
     is_hex = token.startswith("0x")
     number = struct.unpack(">d", int(token, 16).to_bytes(8, "big"))[0] if is_hex else float(token)
-    if type_.kind == "bfloat":
-        return int.from_bytes(struct.pack("<f", number)[2:], "little")
+    if type_.kind == "bfloat":  # a decimal is the nearest short one, not the exact value
+        return (int.from_bytes(struct.pack("<f", number), "little") + 0x8000) >> 16
     return int.from_bytes(struct.pack({16: "<e", 32: "<f", 64: "<d"}[type_.bits], number), "little")
 
 
@@ -100,7 +104,7 @@ class Constants:
             return self._expression(token, tokens, type_)
         if token[0].isalpha() and not token.startswith("f0x"):
             raise tokens.puzzled()
-        return int(token) if type_.kind == "int" else _float_bits(token, type_)
+        return int(token) if type_.kind == "int" else _float_bits(token, tokens, type_)
 
     def _typed(self, tokens: Tokens) -> tuple[int, Type]:
         type_ = self._module.parse_type(tokens)
@@ -157,12 +161,18 @@ class Variables:
         alignment = int(rest[rest.index("align") + 1]) if "align" in rest else type_.alignment
         return Variable(space, type_, alignment, None if external else tokens)
 
+    def shared_address(self, name: str) -> int | None:
+        """Where the back end has put a shared variable, if it has."""
+        return self.module.attached_number(self.module.definitions.get(name, ""), "absolute_symbol")
+
     def address_of(self, name: str) -> int:
         if name in self._addresses:
             return self._addresses[name]
         if self.module.defines(name) or name == "@__cxa_pure_virtual":
             return self._addresses.setdefault(name, _FIRST_FUNCTION + 256 * len(self._addresses))
         variable = self.describe(name)
+        if variable.space == SHARED and (offset := self.shared_address(name)) is not None:
+            return offset
         if variable.initializer is None or variable.space == SHARED:
             raise UnsupportedError(f"the symbol {name[1:]}, which has no fixed address in the device code")
         address = self._addresses[name] = self._memory.allocate(variable.type.size)

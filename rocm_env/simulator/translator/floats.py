@@ -77,20 +77,12 @@ def compare(program: Program, predicate: str, a: int, b: int, type_: Type) -> in
 
 
 def is_class(program: Program, value: int, classes: int, type_: Type) -> int:
-    fraction_bits = 7 if type_.kind == "bfloat" else {16: 10, 32: 23, 64: 52}[type_.bits]
-    least_normal = 1 << fraction_bits
+    least_normal = 1 << type_.fraction_bits
     infinity = (1 << (type_.bits - 1)) - least_normal
     limits = (program.constant(infinity, 64), program.constant(least_normal, 64))
     own = program.compute("classify", integers.resize(program, value, type_.bits, 64), *limits)
     shared = program.compute("and32", program.compute("trunc", own), classes)
     return program.compute("ne32", shared, program.constant(0, 32))
-
-
-def to_integer(program: Program, value: int, type_: Type, bits: int, with_sign: bool) -> int:
-    wide = integers.width(bits)
-    return integers.resize(
-        program, measure(program, f"to_{'i' if with_sign else 'u'}{wide}", type_, value), wide, bits
-    )
 
 
 def from_integer(program: Program, value: int, bits: int, with_sign: bool, type_: Type) -> int:

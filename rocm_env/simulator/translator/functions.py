@@ -1,4 +1,4 @@
-"""Translates a function's control flow. Every call is inlined."""
+"""Translates a function's control flow. Every call is inlined, but for a function's calls of itself."""
 
 from __future__ import annotations
 
@@ -9,9 +9,12 @@ from functools import cache
 from rocm_env.simulator.translator import arithmetic, integers, memory
 from rocm_env.simulator.translator.block_order import Loop, order_blocks
 from rocm_env.simulator.translator.calls import call_assembly, call_intrinsic, parse_arguments
+from rocm_env.simulator.translator.control_flow import UNREACHABLE
+from rocm_env.simulator.translator.instruction_classes import classify
 from rocm_env.simulator.translator.module import Function
 from rocm_env.simulator.translator.program import Block
 from rocm_env.simulator.translator.scope import KernelState, Scope, Value
+from rocm_env.simulator.translator.source_lines import find_place
 from rocm_env.simulator.translator.syntax import Tokens, UnsupportedError
 from rocm_env.simulator.translator.types import PRIVATE, Type, pointer
 
@@ -30,6 +33,13 @@ def _is_phi(line: str) -> bool:
 def _innermost_loops(loop: Loop) -> Iterator[tuple[str, Loop]]:
     for item in loop.body:
         yield from _innermost_loops(item) if isinstance(item, Loop) else [(item, loop)]
+
+
+@cache
+def _has_stack_variables(function: Function) -> bool:
+    lines = (line for block in function.blocks.values() for line in block)
+    by_value = any(parameter.passing == "byval" for parameter in function.parameters)
+    return by_value or any(" = alloca " in line for line in lines)
 
 
 @cache
@@ -58,22 +68,35 @@ class Inlined:
     """One copy of a function. Its lanes leave for `after` with `result` set; a kernel has neither."""
 
     def __init__(
-        self, kernel: KernelState, function: Function, callers: tuple[str, ...] = (),
-        after: Block | None = None, result: Value = memory.NOTHING,
-    ) -> None:  # fmt: skip
+        self,
+        kernel: KernelState,
+        function: Function,
+        callers: tuple[Inlined, ...] = (),
+        after: Block | None = None,
+        result: Value = memory.NOTHING,
+    ) -> None:
         self._scope = Scope(kernel)
         self._program = kernel.program
         self._function = function
-        self._stack = (*callers, function.name)
+        self._call_site = kernel.program.place
+        self._stack = (*callers, self)
+        self._parameters: list[Value] = []
+        self._frame_mark = 0  # set once the function is found to call itself
         self._after, self._result = after, result
         self._blocks = {label: Block() for label in function.blocks}
         self._loop_ends: dict[str, Block] = {}  # by header, for the loops that are being translated
         self._phis: dict[str, list[tuple[Value, dict[str, Tokens]]]] = {}
         self._outermost, self._escaping = _analyse(function)
-        self.entry = self._blocks[self._outermost.header]
+        self.entry = Block() if after else self._blocks[self._outermost.header]
 
     def translate(self, arguments: list[Value]) -> None:
-        for parameter, argument in zip(self._function.parameters, arguments, strict=True):
+        if self._after:  # a recursive call writes to the parameters
+            self._parameters = [self._fresh(argument.type) for argument in arguments]
+            self._program.begin(self.entry)
+            self._assign(list(zip(self._parameters, arguments, strict=True)))
+            self._program.branch("jump", self._blocks[self._outermost.header])
+        values = self._parameters or arguments
+        for parameter, argument in zip(self._function.parameters, values, strict=True):
             self._scope.values[parameter.name] = argument.registers
         self._translate_body(self._outermost)
 
@@ -99,12 +122,21 @@ class Inlined:
         for item in loop.body:
             if isinstance(item, Loop):
                 end = self._loop_ends[item.header] = Block()
+                self._program.loop_depth += 1
                 self._translate_body(item)
+                self._program.loop_depth -= 1
                 del self._loop_ends[item.header]
                 self._program.begin(end)
                 self._program.branch("repeat", self._blocks[item.header])
             else:
                 self._translate_block(item)
+
+    def _begin_line(self, line: str) -> None:
+        module = self._scope.module
+        if place := find_place(module, line, self._call_site):
+            self._program.go_to(place)
+        if self._scope.kernel.target.counts_instructions:
+            self._program.tally(*classify(module, line))
 
     def _translate_block(self, label: str) -> None:
         self._program.begin(self._blocks[label])
@@ -115,6 +147,7 @@ class Inlined:
             tokens = Tokens(line)
             name = (tokens.take(), tokens.take())[0] if line.startswith("  %") else ""
             try:
+                self._begin_line(line)
                 value = self._translate_instruction(tokens)
             except UnsupportedError as error:  # it counts only if a lane gets here
                 self._program.stop("unsupported", str(error))
@@ -126,6 +159,7 @@ class Inlined:
                 value = lasting
             self._scope.values[name] = value.registers
         try:
+            self._begin_line(last)
             self._translate_exit(label, Tokens(last))
         except UnsupportedError as error:
             self._program.stop("unsupported", str(error))
@@ -151,6 +185,8 @@ class Inlined:
         if callee[0] == "@" and not scope.module.defines(callee):
             return call_intrinsic(scope, tokens.take(), type_, tokens)
         address, arguments = scope.parse_value(tokens, pointer(0)).register, parse_arguments(scope, tokens)
+        if running := self._reenterable(callee):
+            return running.reenter(arguments)
         result, after = self._fresh(type_), Block()
         copies = [
             self._copy_of(name, arguments, after, result) for name in self._callees(callee, arguments, type_)
@@ -164,7 +200,35 @@ class Inlined:
         for _, copy, passed in copies:
             copy.translate(passed)
         program.begin(after)
+        for _, copy, _ in copies:
+            copy.return_to_itself()
         return result
+
+    def _reenterable(self, callee: str) -> Inlined | None:
+        """The running copy of `callee`. Variables on the stack have one address, so they need a new copy."""
+        for copy in reversed(self._stack):
+            if _has_stack_variables(copy._function):
+                return None
+            if copy._function.name == callee:
+                return copy
+        return None
+
+    def reenter(self, arguments: list[Value]) -> Value:
+        program = self._program
+        self._frame_mark = self._frame_mark or program.register()
+        program.act("push_frame", immediate=self._frame_mark)
+        self._assign(list(zip(self._parameters, arguments, strict=True)))
+        program.branch("jump", self._blocks[self._outermost.header])
+        program.begin(Block())
+        result = self._fresh(self._result.type)
+        self._assign([(result, self._result)])
+        return result
+
+    def return_to_itself(self) -> None:
+        if self._frame_mark:
+            for register in self._result.registers:
+                self._program.act("keep_in_frame", register, immediate=self._frame_mark)
+            self._program.act("pop_frame", immediate=self._frame_mark)
 
     def _callees(self, callee: str, arguments: list[Value], result: Type) -> list[str]:
         module = self._scope.module
@@ -174,7 +238,8 @@ class Inlined:
             if callee[0] == "@"
             else [n for n in module.pointed_to if module.signature(n) == signature]
         )
-        depth = max(map(self._stack.count, names), default=0)
+        running = [copy._function.name for copy in self._stack]
+        depth = max(map(running.count, names), default=0)
         if depth >= _MAX_RECURSION or (depth and self._program.size > _MAX_INSTRUCTIONS):
             raise UnsupportedError(f"recursion more than {depth} calls deep")
         return names
@@ -228,10 +293,12 @@ class Inlined:
                 self._assign([(self._result, scope.parse_operand(tokens))])
             program.branch("jump" if self._after else "end", self._after)
         elif operation == "unreachable":
-            program.stop("fault", "reached code that the compiler took to be unreachable")
+            program.stop("fault", UNREACHABLE)
         elif operation == "br":
             if len(targets) == 2:
-                program.act("edge_if", scope.parse_operand(tokens).register)
+                condition = scope.parse_operand(tokens).register
+                parts = not scope.module.lowered or condition in scope.kernel.parting_conditions
+                program.act("edge_if" if parts else "edge_if_uniform", condition)
             for target in targets:
                 self._take_edge(label, target)
         elif operation == "switch":

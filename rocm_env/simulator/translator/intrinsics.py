@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from rocm_env.simulator.translator import floats, integers, wide_integers
+from rocm_env.simulator.translator import conversions, floats, integers, wide_integers
 from rocm_env.simulator.translator.integers import binary, compare, resize, select, with_constant
-from rocm_env.simulator.translator.memory import flat_address
+from rocm_env.simulator.translator.memory import cast_pointer, flat_address
 from rocm_env.simulator.translator.program import Program
 from rocm_env.simulator.translator.scope import Scope, Value
 from rocm_env.simulator.translator.syntax import UnsupportedError
-from rocm_env.simulator.translator.types import FLOAT, Type
+from rocm_env.simulator.translator.types import FLOAT, I64, Type
 
 # Takes the result's type and the arguments, and gives the result's registers.
 Intrinsic = Callable[[Scope, Type, list[Value]], list[int]]
@@ -24,7 +24,9 @@ def elementwise(function: Callable[..., int | tuple[int, int]], *names: str) -> 
     def translate(scope: Scope, _: Type, arguments: list[Value]) -> list[int]:
         first = arguments[0]
         if first.type.scalar.bits > 64:
-            raise UnsupportedError(f"llvm.{names[0]} on {first.type.scalar.bits}-bit integers")
+            return wide_integers.intrinsic(
+                scope.program, names[0], first.type, [a.registers for a in arguments]
+            )
         results = [
             function(
                 scope.program, first.type.scalar, *(a.registers[i % len(a.registers)] for a in arguments)
@@ -39,6 +41,10 @@ def elementwise(function: Callable[..., int | tuple[int, int]], *names: str) -> 
 
 def _float_operation(operation: str, program: Program, type_: Type, *operands: int) -> int:
     return floats.apply(program, operation, type_, *operands)
+
+
+def _multiply_then_add(program: Program, type_: Type, a: int, b: int, c: int) -> int:
+    return floats.apply(program, "fadd", type_, floats.apply(program, "fmul", type_, a, b), c)
 
 
 def _magnitude(program: Program, type_: Type, value: int) -> int:
@@ -72,24 +78,33 @@ def _frexp(scope: Scope, type_: Type, arguments: list[Value]) -> list[int]:
     ]
 
 
-def _to_integer(
-    rounding: str, with_sign: bool, scope: Scope, type_: Type, arguments: list[Value]
-) -> list[int]:
-    program, source, bits = scope.program, arguments[0].type.scalar, type_.scalar.bits
-    if bits not in (32, 64):
-        raise UnsupportedError(f"a saturating conversion to {bits} bits")
+def _to_integer(rounding: str, scope: Scope, type_: Type, arguments: list[Value]) -> list[int]:
+    program, source = scope.program, arguments[0].type.scalar
     rounded = (floats.apply(program, rounding, source, value) for value in arguments[0].registers)
-    return [floats.to_integer(program, value, source, bits, with_sign) for value in rounded]
+    return [conversions.as_compiled(program, value, source, type_.scalar.bits, True) for value in rounded]
 
 
-def _count_bits(operation: str, program: Program, type_: Type, value: int, _: int = 0) -> int:
-    spare = type_.width - type_.bits
+def _saturate(with_sign: bool, scope: Scope, type_: Type, arguments: list[Value]) -> list[int]:
+    (values,), bits = arguments, type_.scalar.bits
+    if bits > 64:
+        raise UnsupportedError(f"a saturating conversion to {bits} bits")
+    return [
+        conversions.saturated(scope.program, r, values.type.scalar, bits, with_sign) for r in values.registers
+    ]
+
+
+def _count_bits(operation: str, program: Program, type_: Type, value: int, not_zero: int = 0) -> int:
+    spare, source = type_.width - type_.bits, value
     if operation == "cttz" and spare:
-        value = with_constant(program, "or", value, 1 << type_.bits, type_.width)
-    result = program.compute(f"{operation}{type_.width}", value)
+        source = with_constant(program, "or", value, 1 << type_.bits, type_.width)
+    result = program.compute(f"{operation}{type_.width}", source)
     if operation in ("bitreverse", "bswap"):
         return with_constant(program, "lshr", result, spare, type_.width)
-    return with_constant(program, "add", result, -spare, type_.width) if operation == "ctlz" else result
+    result = with_constant(program, "add", result, -spare, type_.width) if operation == "ctlz" else result
+    if not program.known.get(not_zero):
+        return result
+    is_zero = with_constant(program, "eq", value, 0, type_.bits)
+    return select(program, is_zero, program.undefined(type_.bits), result, type_.bits)
 
 
 def _funnel_shift(left: bool, program: Program, type_: Type, high: int, low: int, amount: int) -> int:
@@ -156,6 +171,16 @@ def _multiply_24(with_sign: bool, scope: Scope, type_: Type, arguments: list[Val
     return [binary(program, "mul", a, b, type_.bits)]
 
 
+def _multiply_24_high(with_sign: bool, scope: Scope, _: Type, arguments: list[Value]) -> list[int]:
+    (product,) = _multiply_24(with_sign, scope, I64, arguments)
+    return integers.regroup(scope.program, [(product, 64)], [32], 32)
+
+
+def _cast_pointer(scope: Scope, type_: Type, arguments: list[Value]) -> list[int]:
+    (address,) = arguments
+    return [cast_pointer(scope.program, address.register, address.type.space, type_.space)]
+
+
 def _dot_halves(scope: Scope, _: Type, arguments: list[Value]) -> list[int]:
     program, (a, b, start, clamp) = scope.program, arguments
     if program.known[clamp.register]:
@@ -211,6 +236,7 @@ _FLOAT_OPERATIONS = {
     **{name: name for name in (*_SAME_NAME.split(), "minnum", "maxnum", "minimum", "maximum")},
     **{f"amdgcn.{name}": name for name in ("rcp", "rsq", "sqrt", "exp2", "fract", "fmed3")},
     "fmuladd": "fma",
+    "amdgcn.fdiv.fast": "fdiv",
     "nearbyint": "rint",
     "roundeven": "rint",
     "minimumnum": "minnum",
@@ -250,6 +276,7 @@ for _count in (2, 4, 8):
     for _name, _signs in (("sdot", "ss"), ("udot", "uu"), ("sudot", "su")):
         INTRINSICS[f"amdgcn.{_name}{_count}"] = partial(_dot_integers, 32 // _count, _signs)
 
+elementwise(_multiply_then_add, "amdgcn.fmad.ftz")
 elementwise(_magnitude, "fabs")
 elementwise(_copy_sign, "copysign")
 elementwise(_absolute, "abs")
@@ -272,14 +299,17 @@ INTRINSICS.update(
     {
         **dict.fromkeys(("memcpy", "memcpy.inline", "memmove", "memset", "memset.inline"), _move_bytes),
         **dict.fromkeys(("frexp", "amdgcn.frexp.mant", "amdgcn.frexp.exp"), _frexp),
-        **dict.fromkeys(("lrint", "llrint"), partial(_to_integer, "rint", True)),
-        **dict.fromkeys(("lround", "llround"), partial(_to_integer, "round", True)),
-        "fptosi.sat": partial(_to_integer, "trunc", True),
-        "fptoui.sat": partial(_to_integer, "trunc", False),
+        **dict.fromkeys(("lrint", "llrint"), partial(_to_integer, "rint")),
+        **dict.fromkeys(("lround", "llround"), partial(_to_integer, "round")),
+        "fptosi.sat": partial(_saturate, True),
+        "fptoui.sat": partial(_saturate, False),
         "scmp": partial(_three_way, "s"),
         "ucmp": partial(_three_way, "u"),
         "amdgcn.mul.i24": partial(_multiply_24, True),
         "amdgcn.mul.u24": partial(_multiply_24, False),
+        "amdgcn.mulhi.i24": partial(_multiply_24_high, True),
+        "amdgcn.mulhi.u24": partial(_multiply_24_high, False),
+        "amdgcn.addrspacecast.nonnull": _cast_pointer,
         "ldexp": _ldexp,
         "amdgcn.fdot2": _dot_halves,
     }

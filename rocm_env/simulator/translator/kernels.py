@@ -9,15 +9,18 @@ from rocm_env.simulator.translator.functions import Inlined
 from rocm_env.simulator.translator.integers import with_constant
 from rocm_env.simulator.translator.memory import load_value
 from rocm_env.simulator.translator.module import Function
-from rocm_env.simulator.translator.scope import KernelState, Value
+from rocm_env.simulator.translator.scope import KernelState, Target, Value
+from rocm_env.simulator.translator.source_lines import Place, find_place
 from rocm_env.simulator.translator.types import round_up
 
 _THREAD_LIMIT = re.compile(r'"amdgpu-flat-work-group-size"="\d+,(\d+)"')
+_SHARED_BYTES = re.compile(r'"amdgpu-lds-size"="(\d+)')
 
 
 def _translate(function: Function, kernel: KernelState) -> list[str]:
     """Fills in `kernel`, and returns the lines that describe its arguments."""
     program, arguments, lines, end = kernel.program, [], [], 0
+    program.go_to(find_place(kernel.variables.module, function.header, Place()) or Place())
     base = program.compute("arguments")
     program.argument_pointers.add(base)
     for parameter in function.parameters:
@@ -35,20 +38,21 @@ def _translate(function: Function, kernel: KernelState) -> list[str]:
     return lines
 
 
-def translate_kernel(variables: Variables, name: str, wave_size: int) -> list[str]:
+def translate_kernel(variables: Variables, name: str, target: Target) -> list[str]:
     """The lines that runtime/modules.cpp reads."""
-    function = variables.module.function(name)
-    kernel = KernelState(variables, wave_size)
+    module = variables.module
+    function = module.function(name)
+    number = module.attached_number(function.header, "llvm.amdgcn.lds.kernel.id") or 0
+    laid_out = _SHARED_BYTES.search(function.attributes)
+    start = int(laid_out[1]) if laid_out else 0
+    kernel = KernelState(variables, target, number, shared_bytes=start, dynamic_shared_start=start)
     lines = _translate(function, kernel)
-    if kernel.dynamic_shared_alignment and kernel.shared_bytes:
-        # Dynamic shared memory follows the static, whose size is known only now.
-        start = round_up(kernel.shared_bytes, kernel.dynamic_shared_alignment)
+    # Dynamic shared memory follows the static, whose size and padding are known only now.
+    end = round_up(kernel.shared_bytes, kernel.dynamic_shared_alignment or 1)
+    if kernel.dynamic_shared_alignment and end != start:
+        placed = kernel.shared_offsets
         kernel = KernelState(
-            variables,
-            wave_size,
-            shared_bytes=start,
-            shared_offsets=kernel.shared_offsets,
-            dynamic_shared_start=start,
+            variables, target, number, shared_bytes=end, shared_offsets=placed, dynamic_shared_start=end
         )
         lines = _translate(function, kernel)
     limit = _THREAD_LIMIT.search(function.attributes)

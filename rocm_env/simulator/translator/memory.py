@@ -47,6 +47,12 @@ def _access(program: Program, address: Value, tokens: Tokens) -> tuple[str, int]
     return _SPACE_NAMES.get(address.type.space, "global"), address.register
 
 
+def _release(program: Program, tokens: Tokens) -> None:
+    within_wave = any(token.startswith(('"wavefront', '"singlethread')) for token in tokens.items)
+    if not within_wave and not {"release", "acq_rel", "seq_cst"}.isdisjoint(tokens.items):
+        program.act("release")
+
+
 def load_value(program: Program, space: str, address: int, type_: Type, start: int = 0) -> Value:
     # Kernel arguments do not change during a launch, so those at fixed places are loaded once.
     emit = program.compute if address in program.argument_pointers else program.act
@@ -68,6 +74,7 @@ def _load(scope: Scope, _: str, tokens: Tokens) -> Value:
 def _store(scope: Scope, _: str, tokens: Tokens) -> Value:
     value, program = scope.parse_operand(tokens), scope.program
     space, address = _access(program, scope.parse_operand(tokens), tokens)
+    _release(program, tokens)
     if "seq_cst" in tokens.items:
         program.act("fence")
     for register, (offset, leaf) in zip(value.registers, value.type.leaves, strict=True):
@@ -119,6 +126,7 @@ def _atomic(scope: Scope, instruction: str, tokens: Tokens) -> Value:
     replacement = scope.parse_operand(tokens) if rule == "cmpxchg" else operand
     if operand.type.bits > 64 or rule in ("fmaximum", "fminimum"):
         raise UnsupportedError(f"the atomic {rule} on {operand.type.bits} bits")
+    _release(program, tokens)
     results = []
     for index, (offset, leaf) in enumerate(operand.type.leaves):
         name = f"atomic_{rule}_bfloat" if leaf.kind == "bfloat" and rule != "xchg" else f"atomic_{rule}"
@@ -134,6 +142,7 @@ def _atomic(scope: Scope, instruction: str, tokens: Tokens) -> Value:
 
 
 def _fence(scope: Scope, _: str, tokens: Tokens) -> Value:
+    _release(scope.program, tokens)
     # The waves of a block share one CPU thread.
     if not any(token.startswith(('"workgroup', '"wavefront', '"singlethread')) for token in tokens.items):
         scope.program.act("fence")

@@ -11,6 +11,7 @@ from rocm_env.simulator.translator.types import Type, parse_type, starts_type
 
 _NAME = r'(?:"[^"]*"|[-\w.$]+)'
 _DEFINITION = re.compile(rf"\n(?:define [^@\n]*(@{_NAME})|([%@]{_NAME}) = (.*)|attributes (#\d+) = (.*))")
+_METADATA = re.compile(r"\n(!\d+) = (.*)")
 _LABEL = re.compile(rf"({_NAME}):")
 _TARGET = re.compile(rf"label (%{_NAME})")
 
@@ -30,6 +31,7 @@ class Function:
     result: Type
     parameters: list[Parameter]
     attributes: str
+    header: str
     blocks: dict[str, list[str]] = field(default_factory=dict)  # the entry is first
 
     @cached_property
@@ -38,7 +40,9 @@ class Function:
 
 
 class Module:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, *, lowered: bool) -> None:
+        """`lowered` IR has been through the back end's IR passes. Version 1 of a package holds other."""
+        self.lowered = lowered
         self._text = text
         self._starts: dict[str, int] = {}
         self._attributes: dict[str, str] = {}
@@ -60,6 +64,15 @@ class Module:
         if name not in self._types:
             self._types[name] = self.parse_type(Tokens(self.definitions[name].removeprefix("type ")))
         return self._types[name]
+
+    @cached_property
+    def metadata(self) -> dict[str, str]:
+        return dict(_METADATA.findall(self._text, max(self._text.find("\n!0 = "), 0)))
+
+    def attached_number(self, line: str, kind: str) -> int | None:
+        """The first number in the metadata of this kind that a definition has."""
+        node = re.search(rf"!{re.escape(kind)} (!\d+)", line)
+        return int(self.metadata[node[1]].split()[1].rstrip(",}")) if node else None
 
     def defines(self, name: str) -> bool:
         return name in self._starts
@@ -103,7 +116,7 @@ class Module:
         tokens = Tokens(header)
         while not starts_type(tokens.peek()):
             tokens.skip()
-        return Function(name, self.parse_type(tokens), parameters, attributes)
+        return Function(name, self.parse_type(tokens), parameters, attributes, header)
 
     @staticmethod
     def _split_blocks(function: Function, body: list[str]) -> None:

@@ -29,12 +29,19 @@ class Value(NamedTuple):
         return [self.registers[start : start + step] for start in range(0, len(self.registers), step)]
 
 
+class Target(NamedTuple):
+    gfx: str
+    wave_size: int
+    counts_instructions: bool = False
+
+
 @dataclass
 class KernelState:
     """Shared by a kernel and all the functions that are inlined into it."""
 
     variables: Variables
-    wave_size: int
+    target: Target
+    number: int  # by which functions look up its shared variables
     program: Program = field(default_factory=Program)
     implicit_offset: int = 0
     private_bytes: int = 0
@@ -42,11 +49,16 @@ class KernelState:
     shared_offsets: dict[str, int] = field(default_factory=dict)
     dynamic_shared_start: int = 0
     dynamic_shared_alignment: int = 0  # 0 if the kernel has none
+    parting_conditions: set[int] = field(default_factory=set)  # see control_flow.py
 
     def reserve_private(self, size: int, alignment: int) -> int:
         offset = round_up(self.private_bytes, alignment)
         self.private_bytes = offset + size
         return self.program.constant(offset, 32)
+
+    def dynamic_shared_address(self, alignment: int) -> int:
+        self.dynamic_shared_alignment = max(self.dynamic_shared_alignment, alignment)
+        return self.dynamic_shared_start
 
     def address_of(self, name: str) -> int:
         if name in self.shared_offsets:
@@ -54,11 +66,10 @@ class KernelState:
         if "addrspace(3)" not in self.variables.module.definitions.get(name, "")[:200]:
             return self.variables.address_of(name)
         variable = self.variables.describe(name)
-        if variable.space != SHARED:
+        if variable.space != SHARED or self.variables.shared_address(name) is not None:
             return self.variables.address_of(name)
         if variable.initializer is None:
-            self.dynamic_shared_alignment = max(self.dynamic_shared_alignment, variable.alignment)
-            return self.dynamic_shared_start
+            return self.dynamic_shared_address(variable.alignment)
         offset = self.shared_offsets[name] = round_up(self.shared_bytes, variable.alignment)
         self.shared_bytes = offset + variable.type.size
         return offset
@@ -93,6 +104,8 @@ class Scope:
             if isinstance(known, UnsupportedError):
                 raise known
             return Value(type_, known)
+        if tokens.accept("poison") or tokens.accept("undef"):
+            return Value(type_, [self.program.undefined(leaf.bits) for _, leaf in type_.leaves])
         content = self._constants.content(tokens, type_)
         numbers = ((content[offset : offset + 8], leaf.bits) for offset, leaf in type_.leaves)
         return Value(type_, [self.program.constant(int.from_bytes(n, "little"), bits) for n, bits in numbers])

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import gzip
 import hashlib
+import os
 import traceback
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,10 +19,12 @@ from rocm_env.simulator.device import SimulatedDevice
 from rocm_env.simulator.translator.constants import Variables
 from rocm_env.simulator.translator.kernels import translate_kernel
 from rocm_env.simulator.translator.module import Module
+from rocm_env.simulator.translator.scope import Target
 from rocm_env.simulator.translator.syntax import UnsupportedError
 
 # As in runtime/problems.h.
 _NO_CODE, _FAULT, _UNSUPPORTED = 209, 719, 801
+_BITCODE = b"BC\xc0\xde"
 
 
 class _NoCodeError(GpuTestError):
@@ -63,7 +67,7 @@ class Server:
 
     def _answer(self, request: str, module: str, subject: str) -> list[str]:
         if request == "load":
-            self._modules[module] = Variables(Module(self._ir_text(self.requests.read(int(subject)))), self)
+            self._modules[module] = Variables(self._load(self.requests.read(int(subject))), self)
             return []
         variables, name = self._modules[module], f"@{subject}"
         if request == "variable":
@@ -71,16 +75,23 @@ class Server:
         if not variables.module.defines(name):
             raise _NoCodeError(f"the {self.device.gfx} code lacks the kernel {subject}")
         tolerated = (kind for kind, names in self.device.tolerated.items() if function_name(subject) in names)
-        lines = translate_kernel(variables, name, self.device.wave_size)
+        target = Target(self.device.gfx, self.device.wave_size, bool(os.environ.get("ROCM_ENV_SIM_COUNTS")))
+        lines = translate_kernel(variables, name, target)
         return [*lines, *(f"tolerate {kind}" for kind in tolerated)]
 
-    def _ir_text(self, bundle: bytes) -> str:
+    def _load(self, bundle: bytes) -> Module:
         objects = code_objects(bundle)
         arch = self.device.choose_code(objects)
         if arch is None:
             held = ", ".join(objects) or "no GPU"
             raise _NoCodeError(f"no kernel image is available for {self.device.gfx}: the code is for {held}")
-        bitcode = self._find_ir(hashlib.sha256(objects[arch]).hexdigest())
+        path = self._find_ir(hashlib.sha256(objects[arch]).hexdigest())
+        content = path.read_bytes()
+        if content.startswith(_BITCODE):
+            return Module(self._disassemble(path), lowered=False)
+        return Module(gzip.decompress(content).decode(), lowered=True)
+
+    def _disassemble(self, bitcode: Path) -> str:
         text = Path(self.device.cache) / f"{bitcode.stem[-64:]}.ll"
         if not text.is_file():
             with staged_file(text) as temporary:
@@ -92,8 +103,8 @@ class Server:
 
     def _find_ir(self, code_digest: str) -> Path:
         for folder in self.device.ir_folders:
-            for path in Path(folder).glob(f"{code_digest}-*.bc"):
-                if path.stem != f"{code_digest}-{file_sha256(path)}":
+            for path in Path(folder).glob(f"{code_digest}-*"):
+                if path.name.partition(".")[0] != f"{code_digest}-{file_sha256(path)}":
                     raise GpuTestError(f"{path} has changed since the device code was generated from it.")
                 return path
         raise GpuTestError(

@@ -37,6 +37,10 @@ class Type:
         """The bits of a register that holds this scalar."""
         return 32 if self.bits <= 32 else 64
 
+    @property
+    def fraction_bits(self) -> int:
+        return 7 if self.kind == "bfloat" else {16: 10, 32: 23, 64: 52}[self.bits]
+
     @cached_property
     def alignment(self) -> int:
         if self.kind == "vector":
@@ -104,7 +108,7 @@ def like(shape: Type, scalar: Type) -> Type:
 I1, I32, I64 = integer(1), integer(32), integer(64)
 HALF, FLOAT, DOUBLE, VOID = Type("float", 16), Type("float", 32), Type("float", 64), Type("void")
 _PLAIN = {"half": HALF, "float": FLOAT, "double": DOUBLE, "bfloat": Type("bfloat", 16), "void": VOID}
-_INTEGER = re.compile(r"i\d+")
+_INTEGER = re.compile(r"[ib]\d+")  # LLVM 23 has types for raw bytes
 
 
 def starts_type(token: str) -> bool:

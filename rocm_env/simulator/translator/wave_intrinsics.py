@@ -137,6 +137,11 @@ def _act(operation: str, scope: Scope, *_: object) -> list[int]:
     return []
 
 
+def _grid_barrier(scope: Scope, _: Type, arguments: list[Value]) -> list[int]:
+    scope.program.act("grid_barrier", arguments[0].register)
+    return []
+
+
 def _trap(scope: Scope, *_: object) -> list[int]:
     scope.program.stop("trap", "trapped")
     return []
@@ -150,7 +155,7 @@ _AMDGCN: dict[str, Intrinsic] = {
     **dict.fromkeys(("s.barrier", "s.barrier.wait"), partial(_act, "barrier")),
     **dict.fromkeys(("s.memtime", "s.memrealtime"), partial(_observe, "clock", 0)),
     "wave.id": partial(_observe, "wave_id", 0),
-    "wavefrontsize": lambda scope, *_: [scope.program.constant(scope.kernel.wave_size, 32)],
+    "wavefrontsize": lambda scope, *_: [scope.program.constant(scope.kernel.target.wave_size, 32)],
     "implicitarg.ptr": partial(_launch_data, "arguments", True),
     "kernarg.segment.ptr": partial(_launch_data, "arguments", False),
     "dispatch.ptr": partial(_launch_data, "packet", False),
@@ -169,6 +174,9 @@ _AMDGCN: dict[str, Intrinsic] = {
     "permlane16": partial(_permute_row, False),
     "permlanex16": partial(_permute_row, True),
     "permlane64": _swap_halves,
+    "groupstaticsize": lambda scope, *_: [scope.program.constant(scope.kernel.dynamic_shared_address(1), 32)],
+    "lds.kernel.id": lambda scope, *_: [scope.program.constant(scope.kernel.number, 32)],
+    "ds.gws.barrier": _grid_barrier,
     "s.sleep": partial(_act, "sleep"),
 }
 WAVE_INTRINSICS: dict[str, Intrinsic] = {

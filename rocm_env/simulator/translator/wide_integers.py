@@ -5,6 +5,7 @@ from __future__ import annotations
 from rocm_env.simulator.translator import integers
 from rocm_env.simulator.translator.program import Program
 from rocm_env.simulator.translator.syntax import UnsupportedError
+from rocm_env.simulator.translator.types import Type
 
 
 def limb_sizes(bits: int) -> list[int]:
@@ -56,6 +57,32 @@ def binary(program: Program, operation: str, a: list[int], b: list[int], bits: i
         high = program.compute(f"{operation}64", a_high, b_high)
         high = program.compute(f"{operation}64", high, program.compute("zext", carry))
     return resize(program, [low, high], 128, bits, False)
+
+
+def _count_zeros(program: Program, name: str, value: list[int]) -> int:
+    nearer, further = value if name == "cttz" else value[::-1]
+    beyond = integers.with_constant(program, "add", program.compute(f"{name}64", further), 64, 64)
+    is_zero = integers.with_constant(program, "eq", nearer, 0, 64)
+    return integers.select(program, is_zero, beyond, program.compute(f"{name}64", nearer), 64)
+
+
+def intrinsic(program: Program, name: str, type_: Type, arguments: list[list[int]]) -> list[int]:
+    """Those with which the back end spells out divisions and conversions, and the common ones."""
+    a, b, zero = arguments[0], arguments[-1], program.constant(0, 64)
+    if type_.bits == 128 and name in ("ctlz", "cttz"):
+        return [_count_zeros(program, name, a), zero]
+    if type_.bits == 128 and name == "ctpop":
+        return [program.compute("add64", *(program.compute("ctpop64", limb) for limb in a)), zero]
+    if type_.bits == 128 and name == "abs":
+        name, b = "smax", binary(program, "sub", [zero, zero], a, 128)
+    if type_.bits == 128 and name in ("smin", "smax", "umin", "umax"):
+        keeps = compare(program, name[0] + ("lt" if name.endswith("min") else "gt"), a, b, 128)
+        return [integers.select(program, keeps, x, y, 64) for x, y in zip(a, b, strict=True)]
+    if type_.bits == 128 and name in ("fshl", "fshr"):
+        amount = integers.with_constant(program, "and", b[0], 127, 64)
+        shifted = _shift(program, "shl" if name == "fshl" else "lshr", arguments[1] + a, amount, 256)
+        return shifted[2:] if name == "fshl" else shifted[:2]
+    raise UnsupportedError(f"llvm.{name} on {type_.scalar.bits}-bit integers")
 
 
 def compare(program: Program, predicate: str, a: list[int], b: list[int], bits: int) -> int:

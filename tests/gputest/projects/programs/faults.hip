@@ -55,19 +55,15 @@ KERNEL(missing_barrier) {
   data[T % 100] = value;
 }
 
-KERNEL(endless) { while (atomicAdd(data, 0) != one) {} }
+KERNEL(endless) { while (atomicAdd(data, 2) != -2 * one) {} }
+KERNEL(deadlock) { while (atomicAdd(data, 0) != one) {} }
 KERNEL(asserting) { assert(T != 70 * one); }
 KERNEL(misaligned) { atomicAdd(reinterpret_cast<int*>(reinterpret_cast<char*>(data) + one), 1); }
 KERNEL(assembly) { if (one == 1) asm volatile("v_mov_b32 %0, 7" : "=v"(data[0])); }
 KERNEL(assembly_not_reached) { if (one == 2) asm volatile("v_mov_b32 %0, 7" : "=v"(data[0])); }
 KERNEL(heap) { *reinterpret_cast<void**>(data) = malloc(one); }
 
-KERNEL(matrix) {
-#ifdef __gfx942__
-  using Four = float __attribute__((ext_vector_type(4)));
-  data[0] = __builtin_amdgcn_mfma_f32_16x16x4f32(one, T, Four{}, 0, 0, 0)[0];
-#endif
-}
+KERNEL(unknown_intrinsic) { data[0] = __builtin_amdgcn_s_getpc(); }
 
 // Legal: one wave waits for another.
 KERNEL(waiting_for_a_later_wave) {
@@ -87,8 +83,10 @@ int main(int count, char** arguments) {
 #define RUN(kernel) if (name == #kernel) kernel<<<1, 128>>>(data, 1)
   RUN(write_past_end); RUN(read_before_start); RUN(plain_write); RUN(past_shared); RUN(past_private);
   RUN(barrier_in_branch); RUN(barrier_for_some_waves); RUN(uneven_barriers); RUN(missing_barrier);
-  RUN(endless); RUN(asserting); RUN(misaligned); RUN(assembly); RUN(assembly_not_reached); RUN(heap); RUN(matrix);
+  RUN(endless); RUN(asserting); RUN(misaligned); RUN(assembly); RUN(assembly_not_reached); RUN(heap); RUN(unknown_intrinsic);
   RUN(waiting_for_a_later_wave); RUN(last_word); RUN(bounded); RUN(read_past_shared);
+  RUN(deadlock);
+  if (name == "unchecked_launch") return plain_write<<<1, dim3(32, 33)>>>(data, 1), 0;
   if (name == "host_pointer") plain_write<<<1, 128>>>(on_host, 1);
   if (name == "null_pointer") plain_write<<<1, 128>>>(nullptr, 1);
   if (name == "after_free") (void)hipFree(data), plain_write<<<1, 128>>>(data, 1);
