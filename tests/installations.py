@@ -15,7 +15,7 @@ from sdk_layouts import WHEEL_ROCM, Parts, copy_tree, lay_out, lay_out_core, lay
 
 from rocm_env.audit.elf import Elf
 from rocm_env.conda.index import entry_of, write_index
-from rocm_env.conda.sdk_sources import CONDA_FORGE_PACKAGES
+from rocm_env.conda.sdk_sources import CONDA_FORGE_PACKAGES, CONDA_FORGE_PACKAGES_FOR_TORCH
 from rocm_env.conda.solving import virtual_packages
 from rocm_env.core.cache import cache_root
 from rocm_env.sdk.bootstrap.sdk import unpack_deb
@@ -26,6 +26,11 @@ from rocm_env.sources.downloads import fetch_debian
 from rocm_env.sources.registries import conda_forge
 
 DEBIAN_PACKAGES = Path(__file__).with_name("debian_packages.tsv")
+# All that pip installs for torch.
+WITH_TORCH = (
+    "torch*", "functorch", "filelock*", "fsspec*", "jinja2*", "markupsafe*", "mpmath*", "networkx*", "sympy*",
+    "typing_extensions*", "setuptools*", "_distutils_hack", "distutils-precedence.pth",
+)  # fmt: skip
 ROCM_SDK_COMMAND = """
 import pathlib, tarfile
 
@@ -42,10 +47,10 @@ Requires-Dist: rocm-sdk-devel; extra == "devel"
 """
 
 
-def _pack(folder, name, index, metadata="", entry_points=""):
-    stem = f"{name.replace('-', '_')}-{WHEEL_ROCM}"
+def _pack(folder, name, version, index, metadata="", entry_points=""):
+    stem = f"{name.replace('-', '_')}-{version}"
     info = folder / f"{stem}.dist-info"
-    write(info / "METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: {WHEEL_ROCM}\n{metadata}")
+    write(info / "METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n{metadata}")
     write(info / "WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
     write(info / "entry_points.txt", entry_points)
     write(info / "RECORD", "")
@@ -56,22 +61,22 @@ def _pack(folder, name, index, metadata="", entry_points=""):
     shutil.rmtree(folder)
 
 
-def make_index(folder, parts):
+def make_index(folder, parts, rocm=WHEEL_ROCM):
     """A package index in a folder, with the three distributions that AMD's has for a build."""
     index, site = folder / "index", folder / "site"
-    lay_out_core(site, parts)
-    _pack(site, "rocm-sdk-core", index)
-    lay_out_devel(site, parts, "not initialised")
-    _pack(site, "rocm-sdk-devel", index)
+    lay_out_core(site, parts, rocm)
+    _pack(site, "rocm-sdk-core", rocm, index)
+    lay_out_devel(site, parts, "not initialised", rocm)
+    _pack(site, "rocm-sdk-devel", rocm, index)
     write(site / "rocm_sdk/__init__.py", ROCM_SDK_COMMAND)
-    _pack(site, "rocm", index, META_REQUIREMENTS, "[console_scripts]\nrocm-sdk = rocm_sdk:main\n")
+    _pack(site, "rocm", rocm, index, META_REQUIREMENTS, "[console_scripts]\nrocm-sdk = rocm_sdk:main\n")
     return index
 
 
 def make_conda_channel(folder, parts):
     """A channel with packages of conda-forge's ROCm names. One of them holds all the files."""
     (folder / "channel/linux-64").mkdir(parents=True)
-    for name in ("rocm-core", *CONDA_FORGE_PACKAGES):
+    for name in ("rocm-core", *CONDA_FORGE_PACKAGES, *CONDA_FORGE_PACKAGES_FOR_TORCH):
         content = folder / "contents" / name
         if name == "hip-devel":
             lay_out(
@@ -114,7 +119,8 @@ def make_rocm_torch(folder, toolbox, sdk, *, version="2.13.0+rocm7.2", rocm="7.2
     site = make_venv(toolbox / "bin/python", folder)
     packages, torch = next(toolbox.glob("lib/python3.??/site-packages")), site / "torch"
     (torch / "lib").mkdir(parents=True)
-    for path in (*packages.iterdir(), *packages.glob("torch/*"), *packages.glob("torch/lib/*")):
+    own = [path for name in WITH_TORCH for path in packages.glob(name)]
+    for path in (*own, *packages.glob("torch/*"), *packages.glob("torch/lib/*")):
         place = site / path.relative_to(packages)
         if not place.exists() and place not in (torch / "include", torch / "version.py"):
             place.symlink_to(path)

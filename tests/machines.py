@@ -12,6 +12,13 @@ def add_gpus(root, *gpus):
         )
 
 
+def open_gpus(root, *numbers):
+    """Gives the GPUs of these numbers, counted from 0, their device nodes."""
+    (root / "dev/dri").mkdir(parents=True, exist_ok=True)
+    for name in ("kfd", *(f"dri/renderD{128 + number}" for number in numbers)):
+        (root / "dev" / name).touch()
+
+
 def add_program(path, script):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(f"#!/bin/sh\n{script}\n")

@@ -6,6 +6,7 @@ The contents come from `parts`: empty files to test the resolver, the default SD
 import os
 import shutil
 import subprocess
+import sys
 import tarfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -84,14 +85,14 @@ def lay_out(
     return root
 
 
-def _payload(root, parts):
-    lay_out(root, parts, rocm=WHEEL_ROCM, hip=WHEEL_HIP, bitcode="lib/llvm/amdgcn/bitcode", links=False)
+def _payload(root, parts, rocm):
+    lay_out(root, parts, rocm=rocm, hip=WHEEL_HIP, bitcode="lib/llvm/amdgcn/bitcode", links=False)
     write(root / "__init__.py", "raise SystemExit('the SDK is not to be imported')")
     return root
 
 
-def lay_out_core(site, parts):
-    core = _payload(site / "_rocm_sdk_core", parts)
+def lay_out_core(site, parts, rocm=WHEEL_ROCM):
+    core = _payload(site / "_rocm_sdk_core", parts, rocm)
     for path in (*(core / "include").iterdir(), *(core / "lib").iterdir()):
         if path.name not in ("hip", "hsa", "llvm", "libamdhip64.so.7"):
             shutil.rmtree(path) if path.is_dir() else path.unlink()
@@ -99,10 +100,10 @@ def lay_out_core(site, parts):
     return core
 
 
-def lay_out_devel(site, parts, state):
+def lay_out_devel(site, parts, state, rocm=WHEEL_ROCM):
     if state == "absent":
         return
-    devel = _payload(site / "_rocm_sdk_devel", parts)
+    devel = _payload(site / "_rocm_sdk_devel", parts, rocm)
     (devel / "amdgcn").symlink_to("lib/llvm/amdgcn")
     write(site / "rocm_sdk_devel/__init__.py", "")
     if state != "ready":
@@ -130,3 +131,13 @@ def make_venv(python, folder, *options):
     """Returns its site-packages."""
     subprocess.run([python, "-m", "venv", "--without-pip", *options, folder], check=True)
     return next(folder.glob("Lib/site-packages" if os.name == "nt" else "lib/python*/site-packages"))
+
+
+def add_rocm_torch(venv, version="2.13.0+rocm7.2", hip="7.2.1", rocm="7.2.0", archs=()):
+    """A venv with a torch that only answers questions about itself. Returns its site-packages."""
+    site = make_venv(sys.executable, venv)
+    write(site / "torch/version.py", f"__version__ = {version!r}\nhip = {hip!r}\nrocm = {rocm!r}\n")
+    # As in the real one, the public list is empty while no GPU opens.
+    answers = f"cuda = N(get_arch_list=list)\n_C = N(_cuda_getArchFlags=lambda: {' '.join(archs)!r})\n"
+    write(site / "torch/__init__.py", f"from types import SimpleNamespace as N\n{answers}")
+    return site

@@ -27,9 +27,8 @@ from rocm_env.gputest.record import LEVELS
 from rocm_env.matrix.build import plan_build
 from rocm_env.matrix.cells import Cell, Request
 from rocm_env.matrix.execute import execute
-from rocm_env.sdk.pythons import with_gpu_tools
 from rocm_env.settings.tool import load_settings
-from rocm_env.targets import choose_targets, parse_targets, require_known
+from rocm_env.targets.choice import targets_for
 
 EXAMPLES = """examples:
   rocm-env build torch-scatter --gfx gfx942,gfx1100 --python 3.11,3.12
@@ -108,13 +107,10 @@ def _request(arguments: argparse.Namespace) -> Request:
         raise InputError(
             "Nothing to build.", "Name a recipe, folder, archive, git URL or pypi:NAME==VERSION."
         )
-    named = arguments.gfx or settings.gfx
     torch_from = Path(python) if (python := arguments.torch_from or settings.torch_from) else None
-    targets = choose_targets(",".join(named) if named else None, with_gpu_tools(torch_from)).targets
-    targets = targets or parse_targets(variants.DEFAULT_TARGETS)
+    targets = targets_for(arguments.gfx, settings.gfx, variants.DEFAULT_TARGETS, python=torch_from)
     if arguments.runner in ("simulator", "emulator"):
         require_linux(f"The {arguments.runner}", "Use --runner hardware, or none.")
-    require_known(targets, None)
     channel = Path(arguments.channel or settings.channel).expanduser().resolve()
     if channel.exists() and not channel.is_dir():
         raise InputError(f"The channel {channel} is not a folder.", "Name another with --channel.")

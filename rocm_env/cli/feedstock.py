@@ -110,10 +110,16 @@ def run(arguments: argparse.Namespace) -> int:
     ]
     folder = Path(arguments.output or f"{recipe.name}-feedstock").expanduser().resolve()
     feedstock = Feedstock(
-        recipe.folder.resolve(), list(_addresses(recipe, settings)), local, keys,
-        [python["python"] for python in pythons], pair,
-        [f"{channel}/{label_path(SIMULATOR)}", channel, "conda-forge"], runners, windows_runners,
-    )  # fmt: skip
+        recipe=recipe.folder.resolve(),
+        urls=list(_addresses(recipe, settings)),
+        paths=local,
+        targets=keys,
+        pythons=[python["python"] for python in pythons],
+        pair=pair,
+        channels=[f"{channel}/{label_path(SIMULATOR)}", channel, "conda-forge"],
+        runners=runners,
+        windows_runners=windows_runners,
+    )
     write_feedstock(feedstock, folder)
     print(folder)
     if channel.startswith("file:"):

@@ -13,7 +13,7 @@ from rocm_env.core.system import require_linux
 from rocm_env.matrix.workspace import write_workspace
 from rocm_env.scaffold.workspace import FOLDER, environment_name
 from rocm_env.settings.tool import load_settings
-from rocm_env.targets import choose_targets, parse_targets, require_known
+from rocm_env.targets.choice import targets_for
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,13 +33,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     require_linux("`rocm-env init`")
-    targets = choose_targets(",".join(arguments.gfx) if arguments.gfx else None).targets
-    targets = targets or parse_targets(variants.DEFAULT_TARGETS)
-    require_known(targets, None)
+    folder, settings = arguments.folder.expanduser().resolve(), load_settings()
+    table = load_settings(folder).gfx or settings.gfx
+    targets = targets_for(arguments.gfx, table, variants.DEFAULT_TARGETS)
     variant = variants.torch_variant(arguments.torch) | variants.python_variant(arguments.python)
-    folder = arguments.folder.expanduser().resolve()
     with in_use(cache_root()):
-        write_workspace(folder, targets, variant, load_settings(), replace=arguments.force)
+        write_workspace(folder, targets, variant, settings, replace=arguments.force)
     print_note(f"Wrote pixi.toml and {FOLDER}/ in {folder}. Commit both. Then, in that folder:")
     for name in map(environment_name, targets):
         print_note(f"  pixi run -e {name} build && pixi run -e {name} test")

@@ -8,16 +8,18 @@ import shlex
 import signal
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 from rocm_env.core.errors import InputError
 from rocm_env.core.system import require_linux
 from rocm_env.develop.backend import BACKENDS, choose_backend
 from rocm_env.develop.environment import RUNNERS, develop_environment
-from rocm_env.develop.supplier import CondaSupplier
-from rocm_env.project.tools import choose_tools, framework_python
+from rocm_env.develop.supplier import supplied_tools
+from rocm_env.project.tools import framework_python
 from rocm_env.sdk.variables import offload_archs
 from rocm_env.settings.tool import Settings, load_settings
-from rocm_env.targets import choose_targets, parse_targets, require_known
+from rocm_env.targets import require_known
+from rocm_env.targets.choice import targets_for
 
 DEFAULT_TARGET = "gfx942"
 EXAMPLES = """examples:
@@ -52,10 +54,9 @@ def _environment(arguments: argparse.Namespace, settings: Settings) -> dict[str,
         folders = [str(python.executable.parent)] if python else []
         path = os.environ.get("PATH", "").split(os.pathsep)
         return {**os.environ, "PATH": os.pathsep.join(path if path[:1] == folders else folders + path)}
-    targets = choose_targets(",".join(arguments.gfx) if arguments.gfx else None).targets
-    targets = targets or parse_targets(",".join(settings.gfx) or DEFAULT_TARGET)
-    require_known(targets, None)
-    tools = choose_tools(settings, offload_archs(targets), CondaSupplier(settings), arguments.runner)
+    named = Path(settings.torch_from) if settings.torch_from else None
+    targets = targets_for(arguments.gfx, settings.gfx, DEFAULT_TARGET, python=named)
+    tools = supplied_tools(settings, offload_archs(targets), arguments.runner)
     require_known(targets, tools.sdk.clang)
     return develop_environment(tools, targets, arguments.runner)
 

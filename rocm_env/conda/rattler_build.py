@@ -18,6 +18,7 @@ from typing import Any
 from rocm_env.conda.installing import package_cache_lock
 from rocm_env.conda.metadata import read_tests
 from rocm_env.conda.programs import fetched_rattler_build
+from rocm_env.conda.solving import WITHOUT_GPUS
 from rocm_env.core import supervisor
 from rocm_env.core.errors import InputError
 from rocm_env.core.files import write_json
@@ -44,6 +45,7 @@ def _environment(job_file: Path | None = None) -> dict[str, str]:
     # Recipes name their sources relative to these folders, so that they hold no registry's address.
     return {
         **{name: value for name, value in os.environ.items() if name != JOB_VARIABLE},
+        **WITHOUT_GPUS,
         # It runs patchelf, which lies beside it.
         "PATH": os.pathsep.join([os.environ.get("PATH", os.defpath), str(Path(executable()).parent)]),
         "ROCM_ENV_PYPI_SOURCES": pypi_folder().as_uri(),

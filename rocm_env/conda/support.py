@@ -10,13 +10,14 @@ from pathlib import Path
 from rocm_env.conda.build_record import read_build_record, write_build_record
 from rocm_env.conda.rattler_build import Launcher, last_words
 from rocm_env.conda.resolver import TARGET_MUTEX, Support
-from rocm_env.conda.sdk_sources import no_source_serves, package_from_channel
+from rocm_env.conda.sdk_sources import package_from_channel
 from rocm_env.conda.variants import Variant
 from rocm_env.core.cache import cache_root
 from rocm_env.core.digests import tree_digest, value_digest
 from rocm_env.core.errors import SdkError
 from rocm_env.core.files import locked, staged_directory
 from rocm_env.core.library import recipe_folders
+from rocm_env.sdk.choice import NoDefaultSdkError
 from rocm_env.settings.tool import Settings
 from rocm_env.sources.downloads import UnavailableError
 from rocm_env.targets import Target, isa_version
@@ -86,16 +87,15 @@ def fetch_support(support: Support, settings: Settings) -> list[Path]:
     try:
         support.recipe.fetch_sources(settings)
     except UnavailableError as error:
-        raise UnavailableError("\n".join([*failures, error.message])) from None
+        if support.recipe.name != "rocm-env-sdk":
+            raise
+        raise NoDefaultSdkError("\n".join([*failures, error.message])) from None
     return []
 
 
 def support_packages(support: Support, settings: Settings, launcher: Launcher) -> list[Path]:
-    try:
-        if finished := fetch_support(support, settings):
-            return finished
-    except UnavailableError as error:
-        raise no_source_serves([error.message]) from None
+    if finished := fetch_support(support, settings):
+        return finished
     return _packages(support.recipe.folder, support.variant, [support.channel], support.inputs, launcher)
 
 

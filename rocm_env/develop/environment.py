@@ -19,6 +19,7 @@ from rocm_env.sdk.variables import offload_archs
 from rocm_env.settings.build import read_build_settings
 from rocm_env.settings.suite import read_suite_settings
 from rocm_env.targets import Target, detect_gpus
+from rocm_env.targets.choice import software_obstacle
 
 RUNNERS = ("auto", "hardware", "simulator", "none")
 
@@ -29,10 +30,14 @@ def _simulated(tools: Tools, targets: Sequence[Target], runner: str) -> bool:
     if runner in ("simulator", "none"):
         return runner == "simulator"
     present = {gpu.effective for gpu in detect_gpus() if gpu.visible}
-    if not any(present.intersection(target.members) for target in targets):
+    fitting = sorted(present.intersection(member for target in targets for member in target.members))
+    obstacles = [software_obstacle(name, tools.python, os.environ) for name in fitting]
+    if not fitting:
         obstacle = f"This machine has no {' or '.join(map(str, targets))} GPU."
     elif tools.torch and tools.torch.flavour != "rocm":
         obstacle = f"The torch of {tools.python.executable} is not a ROCm build."
+    elif all(obstacles) and runner == "auto":
+        obstacle = f"This machine's {fitting[0]} GPU cannot be used: {obstacles[0]}."
     else:
         return False
     if runner == "hardware":

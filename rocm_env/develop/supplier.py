@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rocm_env.core.cache import cache_root
@@ -16,7 +16,10 @@ from rocm_env.core.errors import SdkError
 from rocm_env.core.files import write_file
 from rocm_env.core.made_once import made_once
 from rocm_env.core.process import capture
+from rocm_env.project.tools import Tools, choose_tools, framework_python
 from rocm_env.sdk import Sdk
+from rocm_env.sdk.choice import NoDefaultSdkError
+from rocm_env.sdk.torch import find_torch, major_minor
 from rocm_env.settings.tool import Settings
 
 
@@ -59,3 +62,16 @@ class CondaSupplier:
             write_file(folder / "bin/pytest", pytest, executable=True)
 
         return made_once(cache_root() / "environments" / value_digest(prefix, Path.cwd(), archs), fill)
+
+
+def supplied_tools(settings: Settings, archs: Sequence[str], runner: str) -> Tools:
+    """Where the default SDK cannot be fetched, AMD's wheels take its place, as in a build."""
+    try:
+        return choose_tools(settings, archs, CondaSupplier(settings), runner)
+    except NoDefaultSdkError as error:
+        from rocm_env.conda.sdk_sources import wheels_in_place_of_default
+
+        python = framework_python(settings.torch_from)
+        torch = find_torch(python) if python else None
+        sdk = wheels_in_place_of_default(error, major_minor(torch.rocm_version) if torch else "", settings)
+    return choose_tools(replace(settings, sdk=str(sdk.root)), archs, CondaSupplier(settings), runner)

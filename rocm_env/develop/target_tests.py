@@ -17,7 +17,7 @@ from rocm_env.core.errors import BuildError, GpuTestError, RefusedError
 from rocm_env.core.python_path import package_link_folder
 from rocm_env.develop.built_project import CHILD_VARIABLE
 from rocm_env.develop.environment import develop_environment
-from rocm_env.develop.supplier import CondaSupplier
+from rocm_env.develop.supplier import supplied_tools
 from rocm_env.gputest.device import Device
 from rocm_env.gputest.journal import Journal, Outcome
 from rocm_env.gputest.launch_log import log_launches, read_launches
@@ -28,7 +28,7 @@ from rocm_env.gputest.verdict import RESULTS, Run, check_run
 from rocm_env.port.findings import Finding
 from rocm_env.port.porter import plan_port
 from rocm_env.project.project_build import ProjectBuild
-from rocm_env.project.tools import Tools, choose_tools
+from rocm_env.project.tools import Tools
 from rocm_env.project.wheels import build_unported
 from rocm_env.settings.build import read_build_settings
 from rocm_env.settings.suite import SuiteSettings, read_suite_settings
@@ -129,7 +129,7 @@ def _judged(run: Run, runner: str, settings: SuiteSettings, *, has_device_code: 
 
 def _on_amd_target(suite: _Suite, target: Target, runner_name: str) -> Iterator[TargetResult]:
     settings, project = load_settings(), suite.request.project
-    tools = choose_tools(settings, target.archs, CondaSupplier(settings), runner_name)
+    tools = supplied_tools(settings, target.archs, runner_name)
     variables = develop_environment(tools, [target], "none")
     findings = suite.build(project, tools, variables) if project else []
     subject = Subject(

@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 namespace {
@@ -13,6 +14,7 @@ namespace {
 struct Kernel {
   const void* handle;
   const char* symbol;
+  const void* owner;  // an address in the library that the kernel counts for
   pid_t named_in;
 };
 
@@ -48,7 +50,7 @@ void write_line(size_t number) {
   }
   Kernel& kernel = kernels[number];
   Dl_info place;
-  if (kernel.named_in != process && dladdr(kernel.handle, &place)) {
+  if (kernel.named_in != process && dladdr(kernel.owner, &place)) {
     dprintf(log_file, "%zu %s %s\n", number, kernel.symbol, place.dli_fname);
     kernel.named_in = process;
   } else {
@@ -56,12 +58,21 @@ void write_line(size_t number) {
   }
 }
 
-int note(const void* handle, int error) {
-  pthread_mutex_lock(&mutex);
-  // Extensions register after torch's many kernels.
+// The kernel's number plus one, or 0. Extensions register after torch's many kernels.
+size_t find(const void* handle) {
   size_t after = count;
   while (after && kernels[after - 1].handle != handle) --after;
-  if (after && !error) write_line(after - 1);
+  return after;
+}
+
+void add(const void* handle, const char* symbol, const void* owner) {
+  if (count == capacity) kernels = static_cast<Kernel*>(realloc(kernels, (capacity = 2 * count + 64) * sizeof(Kernel)));
+  kernels[count++] = {handle, symbol, owner, 0};
+}
+
+int note(const void* handle, int error) {
+  pthread_mutex_lock(&mutex);
+  if (const size_t after = error ? 0 : find(handle)) write_line(after - 1);
   pthread_mutex_unlock(&mutex);
   return error;
 }
@@ -70,8 +81,8 @@ int note(const void* handle, int error) {
 
 #define FORWARD(name, ...)                                                     \
   ({                                                                           \
-    static const auto function = reinterpret_cast<decltype(&name)>(real(#name)); \
-    function(__VA_ARGS__);                                                     \
+    static const auto forwarded = reinterpret_cast<decltype(&name)>(real(#name)); \
+    forwarded(__VA_ARGS__);                                                    \
   })
 
 #define LAUNCH(name)                                                                                   \
@@ -84,16 +95,50 @@ extern "C" {
 void __hipRegisterFunction(void* module, const void* handle, char* function_name, const char* symbol, unsigned limit,
                            void* thread, void* block, void* block_size, void* grid_size, void* wave_size) {
   pthread_mutex_lock(&mutex);
-  if (count == capacity) kernels = static_cast<Kernel*>(realloc(kernels, (capacity = 2 * count + 64) * sizeof(Kernel)));
-  kernels[count++] = {handle, symbol, 0};
+  add(handle, symbol, handle);
   pthread_mutex_unlock(&mutex);
   FORWARD(__hipRegisterFunction, module, handle, function_name, symbol, limit, thread, block, block_size, grid_size,
           wave_size);
 }
 
+// The driver's API launches by a handle of its own: for a registered kernel, or for one of a loaded module.
+int hipGetFuncBySymbol(void** function, const void* handle) {
+  const int error = FORWARD(hipGetFuncBySymbol, function, handle);
+  pthread_mutex_lock(&mutex);
+  const size_t after = error || find(*function) ? 0 : find(handle);
+  if (after) add(*function, kernels[after - 1].symbol, handle);
+  pthread_mutex_unlock(&mutex);
+  return error;
+}
+
+int hipModuleGetFunction(void** function, void* module, const char* symbol) {
+  const int error = FORWARD(hipModuleGetFunction, function, module, symbol);
+  pthread_mutex_lock(&mutex);
+  const size_t after = error ? 0 : find(*function);
+  const bool known = after && !strcmp(kernels[after - 1].symbol, symbol);
+  if (!error && !known) add(*function, strdup(symbol), __builtin_return_address(0));
+  pthread_mutex_unlock(&mutex);
+  return error;
+}
+
+int hipModuleLaunchKernel(void* function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
+                          unsigned block_y, unsigned block_z, unsigned shared, void* stream, void** arguments,
+                          void** extra) {
+  return note(function, FORWARD(hipModuleLaunchKernel, function, grid_x, grid_y, grid_z, block_x, block_y, block_z,
+                                shared, stream, arguments, extra));
+}
+
+int hipModuleLaunchCooperativeKernel(void* function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                                     unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
+                                     void* stream, void** arguments) {
+  return note(function, FORWARD(hipModuleLaunchCooperativeKernel, function, grid_x, grid_y, grid_z, block_x, block_y,
+                                block_z, shared, stream, arguments));
+}
+
 LAUNCH(hipLaunchKernel)
 LAUNCH(hipLaunchKernel_spt)
 LAUNCH(hipLaunchCooperativeKernel)
+LAUNCH(hipLaunchCooperativeKernel_spt)
 
 int hipLaunchKernelExC(const void* configuration, const void* handle, void** arguments) {
   return note(handle, FORWARD(hipLaunchKernelExC, configuration, handle, arguments));

@@ -3,26 +3,29 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from rocm_env.conda import variants
+from rocm_env.conda.pins import pins_for
 from rocm_env.conda.resolver import Resolver
-from rocm_env.conda.sdk_sources import INSTALLERS, conda_forge_sdk, no_source_serves, therock_sdk
+from rocm_env.conda.sdk_sources import INSTALLERS, wheels_in_place_of_default
 from rocm_env.conda.support import fetch_support
 from rocm_env.conda.variants import Variant
 from rocm_env.core.digests import value_digest
 from rocm_env.core.errors import InputError, SdkError
+from rocm_env.core.library import variant_files
 from rocm_env.core.system import WINDOWS
 from rocm_env.matrix.cells import Provision, Request
+from rocm_env.matrix.sources import recipe_folder
 from rocm_env.sdk import Sdk
-from rocm_env.sdk.choice import own_rocm_torch, own_sdk, require_fit
+from rocm_env.sdk.choice import NoDefaultSdkError, own_rocm_torch, own_sdk, require_fit
 from rocm_env.sdk.description import WHEEL_REMEDY
+from rocm_env.sdk.indexes import amd_index
 from rocm_env.sdk.pythons import active_python
 from rocm_env.sdk.stamps import sdk_stamp, stamp
 from rocm_env.sdk.torch import InstalledTorch, loads_gpu_libraries, major_minor
-from rocm_env.sources.downloads import UnavailableError
-from rocm_env.targets import detect_gpus
+from rocm_env.targets.choice import usable_processors
 
 log = logging.getLogger(__name__)
 
@@ -43,6 +46,8 @@ def provisions(request: Request, resolver: Resolver) -> list[Provision]:
     found = []
     for pair in pairs:
         keys, sdk = _SdkChoice(request, resolver, pair, torch).make()
+        if "pytorch" in keys and not request.pythons:  # it moved to another pair, with that one's Python
+            pythons = [variants.python_variant(keys["headers_python"])]
         if torch:
             keys |= _torch_keys(request, torch)
         python = torch.python.executable if torch else None
@@ -71,14 +76,20 @@ def _outside_torch(request: Request) -> InstalledTorch | None:
 
 
 def _torch_keys(request: Request, torch: InstalledTorch) -> Variant:
-    present = {gpu.effective for gpu in detect_gpus() if gpu.visible}
-    on_hardware = all(present.intersection(target.members) for target in request.targets)
+    usable = usable_processors(torch.python.executable) if request.runner == "auto" else set()
+    on_hardware = all(usable.intersection(target.members) for target in request.targets)
     simulated = request.runner == "simulator" or (request.runner == "auto" and not on_hardware)
     needs_cpu_build = simulated and not WINDOWS and loads_gpu_libraries(torch.folder)
     return {
         "torch_source": "external_simulated" if needs_cpu_build else "external",
         "torch_inputs": value_digest(torch.version, stamp(torch.folder / "include", torch.folder / "lib")),
     }
+
+
+def _pair_for(rocm: str) -> Variant:
+    """The shipped pair of that ROCm with the newest torch, or nothing."""
+    names = [name for name in variant_files("torch") if name.endswith(f"-rocm{rocm}")]
+    return variants.torch_variant(names[-1]) if names else {}
 
 
 class _SdkChoice:
@@ -88,17 +99,28 @@ class _SdkChoice:
         self._request, self._resolver, self._pair, self._torch = request, resolver, pair, torch
         # With neither a torch nor a pair named, the SDK says which ROCm the packages are for.
         self._rocm = pair["rocm"] if torch or any("rocm" in name for name in request.torches) else ""
+        self._source = pair.get("rocm_sdk", "auto") if request.sdk == "auto" else request.sdk
 
     def make(self) -> tuple[Variant, Sdk | None]:
-        source = self._pair.get("rocm_sdk", "auto") if self._request.sdk == "auto" else self._request.sdk
-        if source in INSTALLERS:
+        """The variant's keys that follow from the SDK, and the SDK unless it is the default one."""
+        if self._source in INSTALLERS:
             if self._request.dry_run:
                 return {"sdk_source": "external"}, None
-            sdk: Sdk | None = INSTALLERS[source](self._rocm, self._request.settings)
-        else:
-            sdk = (None if source == "default" else self._on_machine(source)) or self._default_or_stand_in()
-        if sdk is None:
-            return {}, None
+            return self._with(
+                INSTALLERS[self._source](self._rocm, self._request.settings, self._fetch_sources)
+            )
+        own = None if self._source == "default" else self._on_machine()
+        if own and not self._yields_to_default(own):
+            return self._with(own)
+        try:
+            self._fetch_default()
+        except NoDefaultSdkError as error:
+            return self._without_default(error, own)
+        if own:
+            log.warning("The SDK at %s is not ROCm %s, so the default SDK is used.", own.root, self._rocm)
+        return {}, None
+
+    def _with(self, sdk: Sdk) -> tuple[Variant, Sdk]:
         sdk.require_complete()
         if self._torch:
             require_fit(self._torch, sdk)
@@ -106,29 +128,27 @@ class _SdkChoice:
             log.warning(
                 "warning: %s does not state its ROCm version; %s is taken.", sdk.root, self._pair["rocm"]
             )
+        elif self._differs(sdk):
+            raise SdkError(
+                f"--torch asks for ROCm {self._rocm}, and the SDK at {sdk.root} is {sdk.rocm_version}.",
+                "Name another SDK with --sdk, or give --torch the version of torch alone.",
+            )
         log.warning("Building with the ROCm SDK at %s.", sdk.root)
         rocm = self._pair["rocm"] if self._torch else major_minor(sdk.rocm_version) or self._pair["rocm"]
         return {"sdk_source": "external", "sdk_inputs": sdk_stamp(sdk), "rocm": rocm}, sdk
 
-    def _on_machine(self, source: str) -> Sdk | None:
-        if source != "auto" and not Path(source).expanduser().is_dir():
-            raise SdkError(
-                f"--sdk {source} is no folder.", "Name one, or auto, default, conda-forge or therock."
-            )
+    def _on_machine(self) -> Sdk | None:
+        if self._source != "auto" and not Path(self._source).expanduser().is_dir():
+            raise SdkError(f"--sdk {self._source} is no folder.", "Name one, or auto, default or therock.")
         python = self._torch.python.executable if self._torch else active_python()
-        sdk = own_sdk(None if source == "auto" else Path(source), python)
-        if sdk is None or sdk.kind == "default":
-            return None
-        if self._rocm and major_minor(sdk.rocm_version) not in ("", self._rocm):
-            if source == "auto" and self._default_is_for(self._rocm):
-                log.warning("The SDK at %s is not ROCm %s, so the default SDK is used.", sdk.root, self._rocm)
-                return None
-            if not self._torch:
-                raise SdkError(
-                    f"--torch asks for ROCm {self._rocm}, and the SDK at {sdk.root} is {sdk.rocm_version}.",
-                    "Name another SDK with --sdk, or give --torch the version of torch alone.",
-                )
-        return sdk
+        sdk = own_sdk(None if self._source == "auto" else Path(self._source), python)
+        return None if sdk is None or sdk.kind == "default" else sdk
+
+    def _differs(self, sdk: Sdk) -> bool:
+        return bool(self._rocm) and major_minor(sdk.rocm_version) not in ("", self._rocm)
+
+    def _yields_to_default(self, sdk: Sdk) -> bool:
+        return self._source == "auto" and self._differs(sdk) and self._default_is_for(self._rocm)
 
     def _default_is_for(self, rocm: str) -> bool:
         return (
@@ -136,32 +156,32 @@ class _SdkChoice:
             and major_minor(self._resolver.support_recipe("rocm-env-sdk", self._pair).version) == rocm
         )
 
-    def _default_or_stand_in(self) -> Sdk | None:
-        """None if the default SDK can be had; else the first other source that serves."""
+    def _fetch_default(self) -> None:
+        rocm = self._pair["rocm"]
         if WINDOWS:
-            raise SdkError(
-                f"No ROCm {self._pair['rocm']} SDK was found, and Windows has no default one.", WHEEL_REMEDY
-            )
-        rocm, settings = self._pair["rocm"], self._request.settings
+            raise SdkError(f"No ROCm {rocm} SDK was found, and Windows has no default one.", WHEEL_REMEDY)
         if not self._default_is_for(rocm):
+            wheels = ", or fetch it with --sdk therock" if amd_index(rocm) else ""
             raise SdkError(
                 f"rocm-env-sdk {rocm} is missing: that ROCm is neither installed nor the default SDK's.",
-                "Install it and name it with --sdk DIR, or fetch it with --sdk therock or --sdk conda-forge.",
+                f"Install it and name it with --sdk DIR{wheels}.",
             )
-        if self._request.dry_run:
-            return None
-        try:
-            fetch_support(self._resolver.support("rocm-env-sdk", self._pair), settings)
-        except UnavailableError as error:
-            failures = [error.message]
-        else:
-            return None
-        others: list[Callable[[], Sdk]] = [lambda: conda_forge_sdk(rocm, settings)]
-        if settings.rocm_index:  # several gigabytes, so never unasked
-            others.append(lambda: therock_sdk(self._rocm, settings))
-        for other in others:
-            try:
-                return other()
-            except SdkError as error:
-                failures.append(error.message)
-        raise no_source_serves(failures)
+        if not self._request.dry_run:
+            fetch_support(self._resolver.support("rocm-env-sdk", self._pair), self._request.settings)
+
+    def _without_default(self, error: NoDefaultSdkError, own: Sdk | None) -> tuple[Variant, Sdk]:
+        if own:
+            log.warning("The default SDK cannot be fetched, so the one at %s is used.", own.root)
+            return self._with(own)
+        settings = replace(self._request.settings, sdk=self._source)
+        keys, sdk = self._with(wheels_in_place_of_default(error, self._rocm, settings, self._fetch_sources))
+        moved = {} if self._torch or self._request.torches else _pair_for(keys["rocm"])
+        log.warning("Building for torch %s with ROCm %s.", (self._pair | moved)["pytorch"], keys["rocm"])
+        return moved | keys, sdk
+
+    def _fetch_sources(self) -> None:
+        """So that a source that cannot be had stops the build before gigabytes are downloaded."""
+        variant = self._pair | {"python": self._pair["headers_python"]}
+        for what in self._request.what:
+            recipe = self._resolver.recipe(recipe_folder(what, pins_for(variant)), variant)
+            recipe.fetch_sources(self._request.settings)

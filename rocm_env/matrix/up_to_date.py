@@ -11,13 +11,13 @@ from rocm_env.core.own_code import checking_code
 from rocm_env.gputest.gate import require_tested, standing_results
 from rocm_env.gputest.record import LEVELS, read_results
 from rocm_env.matrix.cells import Cell, Request
-from rocm_env.targets import detect_gpus
+from rocm_env.targets.choice import usable_processors
 
-_gpus = functools.cache(detect_gpus)
+_usable_processors = functools.cache(usable_processors)
 
 
 def _has_gpu_for(cell: Cell) -> bool:
-    return any(gpu.visible and gpu.effective in cell.target.members for gpu in _gpus())
+    return not _usable_processors(cell.provision.torch_python).isdisjoint(cell.target.members)
 
 
 def is_checked(cell: Cell, request: Request) -> bool:

@@ -18,13 +18,27 @@ from rocm_env.core.text import read_user_text
 HOSTED_RUNNER = "ubuntu-latest"
 # smithy's lint refuses docker.run_args, which would also name the devices on machines that lack them.
 _DOCKER_SCRIPT = "docker-with-gpu.sh"
-_DOCKER = """# Runs docker. On a machine with an AMD GPU, the container gets it.
-if [ "$1" = run ] && [ -e /dev/kfd ]; then
+_ENTRY_SCRIPT = "open-gpu.sh"
+_DOCKER = f"""# Runs docker. On a machine with an AMD GPU, the container gets it.
+if [ "$1" = run ] && [ -e "${{ROCM_ENV_SYSTEM_ROOT:-}}/dev/kfd" ]; then
   shift
-  exec docker run --device=/dev/kfd --device=/dev/dri "$@"
+  exec docker run --device=/dev/kfd --device=/dev/dri --init \\
+    --volume "$(cd "$(dirname "$0")" && pwd)/{_ENTRY_SCRIPT}:/{_ENTRY_SCRIPT}:ro" \\
+    --entrypoint /{_ENTRY_SCRIPT} "$@"
 fi
 exec docker "$@"
 """
+_ENTRY = """#!/bin/sh
+# The image's entry point goes on as a new user, in none of the GPU's groups. The device nodes are the
+# container's own copies, so opening them to all changes nothing on the machine.
+chmod a+rw /dev/kfd /dev/dri/renderD*
+exec /opt/docker/bin/entrypoint "$@"
+"""
+# The container has no ROCm, and the default SDK has only link stubs.
+_RUNTIME = (
+    """\\g<0>\\1- if: linux and gpu_runner == "hardware"\\n\\1  then: hip-runtime-amd ${{ rocm }}.*\\n"""
+)
+_SDK_FOR_TESTS = re.compile(r"(?m)^( +)- rocm-env-sdk\b.*\n")
 _SOURCE_URL = re.compile(r"(?m)(?:(?<=url: )|(?<= - ))\$\{\{ *(?:pypi|debian) *\}\}.*$")
 _SOURCE_FOLDER = re.compile(r"(?m)^  (?:pypi|debian): .*ROCM_ENV_\w+_SOURCES.*\n")
 _SOURCE_PATH = re.compile(r"(?m)^(\s*(?:- )?path: ).*$")
@@ -77,6 +91,9 @@ def _recipe_text(feedstock: Feedstock, folder: Path) -> str:
 
     text = _SOURCE_PATH.sub(copied, _SOURCE_URL.sub(lambda _: next(urls), text))
     text = text.replace("rocm-env-step test", "rocm-env-step test --runner ${{ gpu_runner }}")
+    if feedstock.runners:
+        before, tests, after = text.partition("\ntests:")
+        text = before + tests + _SDK_FOR_TESTS.sub(_RUNTIME, after)
     skip = "osx" if feedstock.windows_runners else "not linux"
     text = re.sub(r"(?m)^build:.*\n(?!(?:  .*\n)*  skip:)", rf"\g<0>  skip: {skip}\n", text)
     if feedstock.windows_runners:
@@ -162,3 +179,4 @@ def write_feedstock(feedstock: Feedstock, folder: Path) -> None:
             write_file(staged / name, yaml.safe_dump(document, sort_keys=False))
         if feedstock.runners:
             write_file(staged / _DOCKER_SCRIPT, _DOCKER)
+            write_file(staged / _ENTRY_SCRIPT, _ENTRY, executable=True)

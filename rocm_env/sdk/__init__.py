@@ -1,4 +1,4 @@
-"""Finds and describes a ROCm SDK. Nothing here imports from an SDK, runs its programs or writes a file."""
+"""Finds and describes a ROCm SDK. Nothing here imports from an SDK, runs its programs or writes into it."""
 
 from rocm_env.sdk.description import Sdk
 from rocm_env.sdk.resolve import Resolution, find_sdk, resolve_sdk

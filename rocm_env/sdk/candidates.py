@@ -10,11 +10,13 @@ from typing import NamedTuple
 
 from rocm_env.core.machine import system_root
 from rocm_env.core.system import WINDOWS, script
-from rocm_env.sdk.layout import DEFAULT_SDK_FOLDER, is_sdk, newest_first
+from rocm_env.sdk.layout import DEFAULT_SDK_FOLDER, is_sdk, newest_first, runtime_in
 from rocm_env.sdk.pythons import Interpreter
 
 # In the ROCM_HOME that `rocm-env run` makes, this file names the SDK that it stands for.
 STANDS_FOR_FILE = ".info/stands-for"
+OPTION = "the option"
+RUNTIME_ONLY = "has the runtime only"
 
 
 class Candidate(NamedTuple):
@@ -27,7 +29,7 @@ class Candidate(NamedTuple):
 
 def candidates(root: Path | None, python: Interpreter, environ: Mapping[str, str]) -> Iterator[Candidate]:
     if root is not None:
-        yield _named("the option", str(root))
+        yield _named(OPTION, str(root))
     for variable in ("ROCM_HOME", "ROCM_PATH"):
         yield _named(variable, environ.get(variable, ""))
     yield from _wheels("TheRock", python)
@@ -42,6 +44,8 @@ def candidates(root: Path | None, python: Interpreter, environ: Mapping[str, str
 def _folder(source: str, root: Path, *, named: bool = False) -> Candidate:
     if is_sdk(root):
         return Candidate(source, root, named=named)
+    if runtime_in(root):  # a variable may name it for running, and a build then does without it
+        return Candidate(source, root, RUNTIME_ONLY, named and source == OPTION)
     return Candidate(source, root, "has no HIP headers" if os.path.isdir(root) else "does not exist", named)
 
 
@@ -55,7 +59,8 @@ def _named(source: str, value: str) -> Candidate:
     if root.name.startswith("_rocm_sdk_devel") and (state := _unready_devel(root)):
         return Candidate(source, root, f"is {state}: run `rocm-sdk init`", named=True)
     inside = [root / DEFAULT_SDK_FOLDER, *newest_first(root.glob("core-[0-9]*"))]
-    return _folder(source, next(filter(is_sdk, [_above_old_hip(root), *inside]), root), named=True)
+    usable = [*filter(is_sdk, [_above_old_hip(root), *inside]), *filter(runtime_in, inside)]
+    return _folder(source, usable[0] if usable else root, named=True)
 
 
 def _above_old_hip(root: Path) -> Path:

@@ -24,8 +24,7 @@ WHEEL_REMEDY = (
 _REMEDIES = {
     "therock-core": WHEEL_REMEDY,
     "therock-devel": WHEEL_REMEDY,
-    "conda": "Install hip-devel, hipcc, rocm-device-libs, hipblas, hipblaslt, hipsparse, hipsolver, "
-    "rocprim and rocthrust into that environment.",
+    "conda": "conda-forge lacks ROCm's math libraries, which torch's headers need. Use --sdk default.",
     "distribution": "Install the distribution's hipcc and its development packages of hipBLAS, hipBLASLt, "
     "hipSPARSE, hipSOLVER, rocPRIM and rocThrust.",
     "default": "Install the package rocm-env-sdk again.",

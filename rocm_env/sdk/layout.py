@@ -39,6 +39,18 @@ def is_sdk(root: Path) -> bool:
         return os.path.isfile(root / "bin/hipcc.exe")
 
 
+def _library_dirs(root: Path) -> list[Path]:
+    return [*root.glob("lib/*-linux-gnu"), root / "lib64", root / "lib"]
+
+
+def runtime_in(root: Path, hip_major: str = "") -> Path | None:
+    """The HIP run time under its soname, which is all that an installation without an SDK has."""
+    name = f"libamdhip64.so.{hip_major or '[0-9]'}"
+    return next(
+        (path for folder in _library_dirs(root) for path in folder.glob(name) if path.is_file()), None
+    )
+
+
 def newest_first(paths: Iterable[Path]) -> list[Path]:
     """By the numbers in their names, so that 7.14 comes before 7.2."""
     return sorted(paths, key=lambda path: [int(n) for n in re.findall(r"\d+", str(path))], reverse=True)
@@ -47,7 +59,7 @@ def newest_first(paths: Iterable[Path]) -> list[Path]:
 def describe(root: Path, warnings: Iterable[str] = ()) -> Sdk:
     kind = _kind(root)
     bitcode = _first(root, [f"{folder}/ocml.bc" for folder in _BITCODE_FOLDERS]).parent
-    libraries = [*root.glob("lib/*-linux-gnu"), root / "lib64", root / "lib"]
+    libraries = _library_dirs(root)
     if kind == "therock-core":
         libraries += sorted(root.parent.glob("_rocm_sdk_libraries*/lib"))
     return Sdk(

@@ -68,8 +68,9 @@ def main() -> int:
     arguments = parser.parse_args()
     logging.basicConfig(format="%(message)s", level=logging.INFO)
     job, prefix = Job.current(), Path(sys.prefix)
-    if jobs := job.environment.get("ROCM_ENV_JOBS"):
-        os.environ["ROCM_ENV_JOBS"] = jobs
+    # A Python from a cluster's modules does not start without the second.
+    for name in job.environment.keys() & {"ROCM_ENV_JOBS", "LD_LIBRARY_PATH"}:
+        os.environ[name] = job.environment[name]
     try:
         job = _with_own_torch(job)
         if arguments.step == "build":

@@ -41,7 +41,7 @@ def detect_gpus(environ: Mapping[str, str] | None = None) -> list[Gpu]:
     """The AMD GPUs that are really there, in the driver's order, hidden ones too."""
     environ = os.environ if environ is None else environ
     if gpus := _from_kfd(environ):
-        return _with_visibility(gpus, environ)
+        return _with_visibility(_opening(gpus, environ) or gpus, environ)
     for command, pattern in _TOOLS:
         found = re.findall(pattern, _tool_output(command, environ), re.MULTILINE)
         if names := [name for name in found if PROCESSOR.fullmatch(name)]:
@@ -83,10 +83,16 @@ def _from_kfd(environ: Mapping[str, str]) -> list[Gpu]:
     return gpus
 
 
+def _opening(gpus: Sequence[Gpu], environ: Mapping[str, str]) -> list[Gpu]:
+    """ROCr numbers only those whose render node opens. A container may see all in /sys, and be given one."""
+    folder = system_root(environ) / "dev/dri"
+    return [gpu for gpu in gpus if os.access(folder / f"renderD{gpu.render_minor}", os.R_OK | os.W_OK)]
+
+
 def _with_visibility(gpus: Sequence[Gpu], environ: Mapping[str, str]) -> list[Gpu]:
-    """HIP's list counts within what ROCr's list has left."""
+    """HIP's list counts within what ROCr's list has left. An empty list hides all."""
     visible = list(range(len(gpus)))
-    hip_list = environ.get("HIP_VISIBLE_DEVICES") or environ.get("CUDA_VISIBLE_DEVICES")
+    hip_list = environ.get("HIP_VISIBLE_DEVICES", environ.get("CUDA_VISIBLE_DEVICES"))
     for selection in (environ.get("ROCR_VISIBLE_DEVICES"), hip_list):
         if selection is None:
             continue
@@ -116,9 +122,14 @@ def _tool_output(command: list[str], environ: Mapping[str, str]) -> str:
     with tempfile.TemporaryFile() as output:
         try:
             subprocess.run(
-                [program, *command[1:]], env=environ, stdin=subprocess.DEVNULL, stdout=output,
-                stderr=subprocess.DEVNULL, timeout=TOOL_TIME_LIMIT_SECONDS, check=False,
-            )  # fmt: skip
+                [program, *command[1:]],
+                env=environ,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=subprocess.DEVNULL,
+                timeout=TOOL_TIME_LIMIT_SECONDS,
+                check=False,
+            )
         except subprocess.TimeoutExpired:
             log = logging.getLogger(__name__)
             log.warning("%s did not answer within %g s.", program, TOOL_TIME_LIMIT_SECONDS)

@@ -16,6 +16,7 @@ GENERICS: dict[str, list[str]] = _TABLE["generics"]
 FAMILIES: dict[str, list[str]] = _TABLE["families"]
 GROUPS: dict[str, list[str]] = _TABLE["groups"]
 PRODUCTS: dict[str, list[str]] = _TABLE["products"]
+INTEGRATED: list[str] = _TABLE["integrated"]
 
 # The generation in decimal, then the minor version and the stepping as one hexadecimal digit each.
 PROCESSOR = re.compile(r"gfx([6-9]|1[0-9])([0-9a-f])([0-9a-f])(-strict)?")

@@ -59,6 +59,9 @@ def test_it_rerenders_to_a_job_for_each_cell_on_its_own_runner(feedstock, tmp_pa
         ("rocm72_torch213_gfx942", "hardware"),
         ("rocm72_torch213_gfx110x_all", "simulator"),
     }
+    for each in recipes:
+        has_runtime = "hip-runtime-amd 7.2.*" in each["tests"][0]["requirements"]["run"]
+        assert has_runtime == (each["context"]["gpu_runner"] == "hardware")
     # smithy's template reads this key, which it sets for NVIDIA's runners only. Unset, it is empty.
     run(programs("peers") / "actionlint", "-ignore", 'property "conda_forge_docker_run_args"', cwd=folder)
 

@@ -52,6 +52,7 @@ def libraries(tmp_path_factory, default_sdk, toolbox):
         subprocess.run(command, input=text, text=True, check=True)
     (folder / "ops.hip").write_text(EXTENSION)
     hip = [f"--rocm-path={default_sdk.root}", "--offload-arch=gfx1100", "-no-hip-rt", "--hip-link"]
+    hip.append("--no-offload-new-driver")
     inputs = [folder / "ops.hip", folder / "cuda.so", f"-L{default_sdk.root}/lib", "-lamdhip64"]
     subprocess.run([*clang, *hip, *inputs, "-o", folder / "ops.so"], check=True)
     return folder

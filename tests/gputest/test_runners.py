@@ -3,14 +3,18 @@
 import json
 import os
 import shlex
+import shutil
 import sys
 import threading
 from pathlib import Path
 
 import pytest
+from commands import replace_in
+from sdk_layouts import add_rocm_torch, write
 
 from rocm_env.core.errors import GpuTestError
 from rocm_env.gputest.runners import choose_runner
+from rocm_env.gputest.runners.host_memory import atomics_beyond_pcie
 from rocm_env.gputest.runners.interface import Subject
 
 VERSIONS = {"gfx942": 90402, "gfx1100": 110000, "gfx1103": 110003}
@@ -34,7 +38,7 @@ os.execve(command[0], command, {**given, **settings, **SimulatedDevice(**device)
 class Machine:
     def __init__(self, root, runtime):
         self.root, self.rocm = root, root / "opt/rocm"
-        self.environ = {"ROCM_ENV_SYSTEM_ROOT": str(root), "PATH": os.defpath, "ROCM_PATH": str(self.rocm)}
+        self.environ = {"ROCM_ENV_SYSTEM_ROOT": str(root), "PATH": os.defpath}
         self.simulator = {name: value for name, value in runtime.items() if name.startswith("ROCM_ENV_SIM_")}
 
     def install_rocm(self, sdk):
@@ -109,12 +113,45 @@ def test_a_matching_gpu_that_cannot_be_used_stops_auto(machine, choose):
     assert "--device /dev/kfd" in raised.value.remedy
 
 
-def test_a_matching_gpu_without_a_run_time_stops_auto(machine, choose):
+def test_a_gpu_without_a_runtime_gives_way_to_the_simulator_and_says_so(machine, choose, caplog):
     machine.add_gpus("gfx942")
-    for library in machine.rocm.glob("lib/libamdhip64*"):
-        library.unlink()
-    with pytest.raises(GpuTestError, match="no HIP run time"):
-        choose("auto")
+    shutil.rmtree(machine.rocm)
+    assert choose("auto").name == "simulator" and "no HIP runtime" in caplog.text
+    with pytest.raises(GpuTestError, match="no HIP runtime"):
+        choose("hardware")
+
+
+@pytest.mark.parametrize("place", ["opt/rocm", "opt/rocm-7.1.1", "elsewhere"])
+def test_a_runtime_with_no_sdk_around_it_is_found(machine, choose, place):
+    machine.add_gpus("gfx942")
+    shutil.rmtree(machine.rocm)
+    write(machine.root / place / "lib/libamdhip64.so.7", "")
+    named = {"ROCM_PATH": str(machine.root / place)} if place == "elsewhere" else {}
+    with choose("hardware", **named).device("gfx942") as device:
+        assert device.environment["LD_LIBRARY_PATH"] == str(machine.root / place / "lib")
+
+
+def test_auto_passes_over_devices_for_which_torch_has_no_code(machine, builder, tmp_path, caplog):
+    machine.add_gpus("gfx942")
+    machine.add_emulator()
+    add_rocm_torch(tmp_path / "venv", archs=["gfx1100"])
+    subject = Subject(["gfx942"], tmp_path / "venv/bin/python", builder, machine.environ)
+    assert choose_runner("auto", subject).name == "simulator"
+    assert caplog.text.count("has no code for gfx942") == 2
+
+
+def test_atomics_that_pcie_lacks_are_found_in_the_machine_code(build, builder, tmp_path):
+    kernel = "__global__ void k(int* x) { atomicAdd(x, 1); atomicMax(x + 1, threadIdx.x); }"
+    (tmp_path / "k.hip").write_text(f"#include <hip/hip_runtime.h>\n{kernel}")
+    library = build(tmp_path / "k.hip", ["gfx942"], ["-shared", "-fPIC"], "k.so").path
+    assert atomics_beyond_pcie([library], builder.sdk) == ["global_atomic_smax"]
+
+
+def test_an_emulator_that_drops_the_launch_log_is_not_used(machine, choose):
+    machine.add_emulator()
+    replace_in(machine.rocm / "bin/rocjitsu", "exec ", "unset LD_PRELOAD; exec ")
+    with pytest.raises(GpuTestError, match="drops LD_PRELOAD"):
+        choose("emulator")
 
 
 def test_hardware_picks_the_matching_gpu_among_the_visible_ones(machine, choose):

@@ -1,11 +1,14 @@
 """Which SDK, torch and Python a build takes. Nothing is compiled here."""
 
+import shutil
 import sys
 from dataclasses import replace
 
 import pytest
+from channels import serving
+from commands import PROJECTS, replace_in
 from installations import make_conda_channel, make_index
-from sdk_layouts import empty_parts, lay_out, lay_out_core, lay_out_devel, make_venv, write
+from sdk_layouts import add_rocm_torch, empty_parts, lay_out, lay_out_core, lay_out_devel, write
 
 from rocm_env.conda import variants
 from rocm_env.conda.index import link_channel
@@ -17,10 +20,13 @@ from rocm_env.core.digests import file_sha256
 from rocm_env.core.errors import InputError, SdkError
 from rocm_env.matrix.cells import Request
 from rocm_env.matrix.provision import provisions
+from rocm_env.sdk import indexes
 from rocm_env.settings.tool import Settings, load_settings
+from rocm_env.sources.downloads import debian_folder
 from rocm_env.targets import parse_targets
 
 PYTHON = "{}.{}".format(*sys.version_info)
+SHARED_DEBIAN_FILES = debian_folder()
 PAIR = variants.torch_variant(variants.DEFAULT_TORCH)
 
 
@@ -41,12 +47,6 @@ def provide(tmp_path, monkeypatch, resolver):
         monkeypatch.delenv(name, raising=False)
     request = Request((), tuple(parse_targets("gfx942")), (), (), tmp_path, Settings(), dry_run=True)
     return lambda resolver=resolver, **options: provisions(replace(request, **options), resolver)[0]
-
-
-def add_torch(venv, version="2.13.0+rocm7.2", hip="7.2.1", rocm="7.2.0"):
-    site = make_venv(sys.executable, venv)
-    write(site / "torch/version.py", f"__version__ = {version!r}\nhip = {hip!r}\nrocm = {rocm!r}\n")
-    return site
 
 
 def test_bare_machine_takes_the_defaults(provide):
@@ -70,8 +70,24 @@ def test_machines_sdk_serves_if_it_is_complete(provide, tmp_path, parts, monkeyp
         provide()
 
 
+@pytest.mark.parametrize("named", [False, True])
+def test_a_runtime_alone_is_no_obstacle(provide, tmp_path, monkeypatch, caplog, named):
+    write(tmp_path / "opt/rocm/lib/libamdhip64.so.7", "")
+    if named:
+        monkeypatch.setenv("ROCM_PATH", str(tmp_path / "opt/rocm"))
+    assert provide().sdk_root is None and "has the runtime only" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("torch", "rocm", "part"),
+    [("2.13", "7.2", "/whl/rocm7.2"), ("2.13", "7.14", "/whl-multi-arch/"), ("2.16", "10.2", "/whl-next/")],
+)
+def test_the_index_goes_by_the_rocm_version(torch, rocm, part):
+    assert indexes.torch_index(torch, rocm).endswith(part)
+
+
 def test_nightly_torch_derives_its_pair(provide, tmp_path, parts):
-    site = add_torch(tmp_path / "venv", "2.16.0.dev20261201+rocm10.2", "7.17.1", "10.2.0")
+    site = add_rocm_torch(tmp_path / "venv", "2.16.0.dev20261201+rocm10.2", "7.17.1", "10.2.0")
     with pytest.raises(SdkError, match="--sdk therock"):
         provide(torch_from=tmp_path / "venv")
     lay_out_core(site, parts)
@@ -85,7 +101,7 @@ def test_nightly_torch_derives_its_pair(provide, tmp_path, parts):
 
 
 def test_active_torch_is_the_default_unless_another_is_asked_for(provide, tmp_path, monkeypatch):
-    add_torch(tmp_path / "venv")
+    add_rocm_torch(tmp_path / "venv")
     monkeypatch.setenv("VIRTUAL_ENV", str(tmp_path / "venv"))
     assert provide().torch_python == provide(pythons=(PYTHON,)).torch_python == tmp_path / "venv/bin/python"
     assert provide(pythons=("3.11",)).torch_python is provide(torches=("2.12",)).torch_python is None
@@ -94,7 +110,7 @@ def test_active_torch_is_the_default_unless_another_is_asked_for(provide, tmp_pa
 
 
 def test_torch_that_is_no_rocm_build(provide, tmp_path, monkeypatch):
-    add_torch(tmp_path / "venv", "2.13.0", None, None)
+    add_rocm_torch(tmp_path / "venv", "2.13.0", None, None)
     monkeypatch.setenv("VIRTUAL_ENV", str(tmp_path / "venv"))
     assert provide().torch_python is None
     with pytest.raises(InputError, match="CPU build"):
@@ -102,14 +118,14 @@ def test_torch_that_is_no_rocm_build(provide, tmp_path, monkeypatch):
 
 
 def test_sdk_of_another_hip_major(provide, tmp_path, parts):
-    add_torch(tmp_path / "venv", "2.9.1+rocm6.4", "6.4.1", None)
+    add_rocm_torch(tmp_path / "venv", "2.9.1+rocm6.4", "6.4.1", None)
     lay_out(tmp_path / "opt/rocm", parts)
     with pytest.raises(SdkError, match="runs on HIP 6"):
         provide(torch_from=tmp_path / "venv")
 
 
 def test_torch_that_loads_rocm_gets_a_cpu_build_for_the_simulator(provide, tmp_path):
-    write(add_torch(tmp_path / "venv") / "torch/lib/libtorch.so", "\0libtorch_hip.so\0")
+    write(add_rocm_torch(tmp_path / "venv") / "torch/lib/libtorch.so", "\0libtorch_hip.so\0")
     sources = [
         provide(torch_from=tmp_path / "venv", runner=name).variant["torch_source"]
         for name in ("auto", "none")
@@ -124,7 +140,9 @@ class TestWithoutDebian:
 
     @pytest.fixture
     def fetch(self, provide, built_sdk, tmp_path, monkeypatch):
-        """With an empty cache, Ubuntu's apt settings, and a conda-forge that has no ROCm."""
+        """With an empty cache and Ubuntu's apt settings. A folder stands for AMD's indexes."""
+        for first in indexes.AMD_INDEXES:
+            monkeypatch.setitem(indexes.AMD_INDEXES, first, str(tmp_path / "index"))
         monkeypatch.setenv("ROCM_ENV_CACHE", str(tmp_path / "cache"))
         monkeypatch.setenv("ROCM_ENV_APT_FOLDER", str(tmp_path / "apt"))
         write(
@@ -134,16 +152,54 @@ class TestWithoutDebian:
         link_channel(tmp_path / "empty", [])
         bare = Settings(conda_forge=str(tmp_path / "empty"))
         afresh = Resolver(load_settings(), tested=False)  # a rendered recipe names the cache
-        return lambda **settings: provide(afresh, dry_run=False, settings=replace(bare, **settings))
+        return lambda request=(), **settings: provide(
+            afresh, dry_run=False, settings=replace(bare, **settings), **dict(request)
+        )
 
-    @pytest.mark.parametrize("file_is_gone", [False, True])
-    def test_message_has_a_line_for_each_choice(self, fetch, tmp_path, file_is_gone):
-        with pytest.raises(SdkError) as failure:
-            fetch(debian_mirror=str(tmp_path / "empty") if file_is_gone else "")
-        assert ("No such file" if file_is_gone else "name no Debian mirror") in failure.value.message
-        assert "conda-forge" in failure.value.message
-        typed = [line.split("=")[0].strip() for line in failure.value.remedy.splitlines()[1:]]
-        assert typed == [f"export ROCM_ENV_{name}" for name in ("DEBIAN_MIRROR", "SDK_CHANNEL", "ROCM_INDEX")]
+    @staticmethod
+    def offered(failure):
+        return [line.split("=")[0].split()[-1] for line in failure.value.remedy.splitlines()[1:]]
+
+    def test_a_mirror_that_lacks_a_file_does_not_start_a_large_download(self, fetch, tmp_path):
+        with pytest.raises(SdkError, match="No such file") as failure:
+            fetch(debian_mirror=str(tmp_path / "empty"))
+        assert self.offered(failure) == ["ROCM_ENV_DEBIAN_MIRROR", "ROCM_ENV_SDK_CHANNEL", "ROCM_ENV_SDK"]
+
+    def test_wheels_are_not_offered_for_a_rocm_that_they_lack(self, fetch, tmp_path):
+        add_rocm_torch(tmp_path / "venv")
+        with pytest.raises(SdkError, match="no Debian mirror") as failure:
+            fetch({"torch_from": tmp_path / "venv"})
+        assert self.offered(failure) == ["ROCM_ENV_DEBIAN_MIRROR", "ROCM_ENV_SDK_CHANNEL"]
+
+    def test_an_installed_rocm_of_another_minor_serves(self, fetch, tmp_path, parts, caplog):
+        add_rocm_torch(tmp_path / "venv")
+        root = lay_out(tmp_path / "opt/rocm", parts, rocm="7.1.1")
+        assert fetch({"torch_from": tmp_path / "venv"}).sdk_root == root
+        assert "no compatibility between minor releases" in caplog.text
+
+    def test_ubuntu_takes_debians_address_from_its_own_files(self, fetch, tmp_path):
+        (tmp_path / "site").mkdir()
+        (tmp_path / "site/debian").symlink_to(SHARED_DEBIAN_FILES)
+        with serving(tmp_path / "site") as address:
+            template = f"Suite: trixie\nBaseURI: {address}/debian/\n"
+            write(tmp_path / "usr/share/python-apt/templates/Debian.info", template)
+            assert fetch().sdk_root is None
+        assert list(tmp_path.glob("cache/**/*.deb"))
+
+    def test_with_no_address_of_debian_it_moves_to_amds_wheels(self, fetch, tmp_path, parts, caplog):
+        make_index(tmp_path, parts, rocm="7.14.0")
+        provision = fetch()
+        assert provision.sdk_root.name == "_rocm_sdk_devel" and "GB" in caplog.text
+        assert [provision.variant[key] for key in ("pytorch", "rocm", "python")] == ["2.14", "7.14", "3.13"]
+        assert pins_for(provision.variant)
+
+    def test_a_source_that_cannot_be_had_stops_it_before_the_wheels(self, fetch, tmp_path):
+        recipe = shutil.copytree(PROJECTS / "doubler", tmp_path / "doubler")
+        gone = f"url: {debian_folder().as_uri()}/pool/gone.tar.gz\n    sha256: {'a' * 64}"
+        replace_in(recipe / "recipe.yaml", "path: project", gone)
+        with pytest.raises(InputError, match=r"gone\.tar\.gz"):
+            fetch({"what": (str(recipe),)})
+        assert not list(tmp_path.glob("cache/sdks/*"))
 
     def test_channel_that_has_the_sdk(self, fetch, built_sdk, tmp_path):
         link_channel(tmp_path / "filled", [built_sdk])
@@ -156,7 +212,7 @@ class TestWithoutDebian:
 
     @pytest.mark.slow
     def test_conda_forges_packages(self, fetch, tmp_path, parts):
-        provision = fetch(conda_forge=str(make_conda_channel(tmp_path, parts)))
+        provision = fetch({"sdk": "conda-forge"}, sdk_channel=str(make_conda_channel(tmp_path, parts)))
         assert (provision.sdk_root / "conda-meta").is_dir() and provision.variant["rocm"] == "7.2"
 
     @pytest.mark.slow

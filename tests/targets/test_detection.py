@@ -1,5 +1,5 @@
 import pytest
-from machines import add_gpus, add_program
+from machines import add_gpus, add_program, open_gpus
 
 from rocm_env.core.errors import InputError
 from rocm_env.targets import choose_targets, detect_gpus, detect_targets, gpus
@@ -57,6 +57,7 @@ def test_bad_variable_is_named(environ):
         ({"ROCR_VISIBLE_DEVICES": "GPU-00000000000001fe"}, ["gfx1100"]),
         ({"CUDA_VISIBLE_DEVICES": "1,-1,2"}, ["gfx1100"]),
         ({"ROCR_VISIBLE_DEVICES": ""}, []),
+        ({"HIP_VISIBLE_DEVICES": "", "CUDA_VISIBLE_DEVICES": "0"}, []),
         ({"HSA_OVERRIDE_GFX_VERSION_1": "10.3.0"}, ["gfx90a", "gfx1100", "gfx1030"]),
         ({"HSA_OVERRIDE_GFX_VERSION": "11.0.0"}, ["gfx1100"]),
     ],
@@ -78,3 +79,9 @@ def test_tool_that_hangs_gives_way_to_the_next(tmp_path, environ, monkeypatch, c
     add_program(tmp_path / "bin/rocm-bootstrap-detect", "echo gfx1151")
     assert detected(environ) == ["gfx1151"]
     assert "did not answer" in caplog.text
+
+
+def test_a_container_numbers_only_the_gpus_that_it_was_given(tmp_path, environ):
+    add_gpus(tmp_path, (90010, 416), (110000, 192))
+    open_gpus(tmp_path, 1)
+    assert detected(environ) == detected(environ, ROCR_VISIBLE_DEVICES="0") == ["gfx1100"]

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import logging
+from dataclasses import replace
 
 from rocm_env.core.errors import InputError
 from rocm_env.core.system import WINDOWS, require_linux
 from rocm_env.gputest.runners.emulator import Emulator
 from rocm_env.gputest.runners.hardware import Hardware
-from rocm_env.gputest.runners.interface import AbsentError, Runner, Subject
+from rocm_env.gputest.runners.interface import AbsentError, Runner, Subject, UnfitError
 from rocm_env.gputest.runners.simulator import Simulator
 
 RUNNERS: dict[str, type[Runner]] = {"hardware": Hardware, "emulator": Emulator, "simulator": Simulator}
@@ -17,7 +18,7 @@ logger = logging.getLogger(__name__)
 
 
 def choose_runner(name: str, subject: Subject) -> Runner:
-    """A runner that is named either runs or raises. `auto` passes over only those that are not there."""
+    """A runner that is named either runs or raises. `auto` passes over those that are absent or unfit."""
     if name in ("emulator", "simulator"):
         require_linux(f"The {name}", "Use --runner hardware, or none.")
     if name == "auto" and WINDOWS:
@@ -28,7 +29,8 @@ def choose_runner(name: str, subject: Subject) -> Runner:
         raise InputError(f"There is no runner {name!r}.", f"Use auto, {', '.join(RUNNERS)}.")
     for runner in (Hardware, Emulator):
         try:
-            return runner(subject)
+            return runner(replace(subject, automatic=True))
         except AbsentError as absent:
-            logger.info("Not using the %s runner: %s", runner.name, absent.message)
+            level = logging.WARNING if isinstance(absent, UnfitError) else logging.INFO
+            logger.log(level, "Not using the %s runner: %s", runner.name, absent.message)
     return Simulator(subject)

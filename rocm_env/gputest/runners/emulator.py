@@ -9,12 +9,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from rocm_env.core.errors import GpuTestError
 from rocm_env.core.python_path import prepend
 from rocm_env.gputest.device import Device
+from rocm_env.gputest.launch_log import log_launches, read_launches
 from rocm_env.gputest.programs import build_program
-from rocm_env.gputest.runners.interface import AbsentError, Runner, Subject
-from rocm_env.gputest.runners.real_runtime import hip_library, installed_rocm, real_environment
+from rocm_env.gputest.runners.interface import AbsentError, Runner, Subject, UnfitError
+from rocm_env.gputest.runners.real_runtime import (
+    hip_library,
+    processors_that_torch_lacks,
+    real_environment,
+    rocm_roots,
+)
 from rocm_env.gputest.suite import describe_end, run_watched
 from rocm_env.targets.target import members, processor_name
 
@@ -38,26 +43,30 @@ class Emulator(Runner):
 
     def __init__(self, subject: Subject) -> None:
         super().__init__(subject)
-        sdk = installed_rocm(subject)
+        roots = rocm_roots(subject)
         path = {"PATH": subject.environ.get("PATH", "")}
-        prepend(path, "PATH", *([sdk.root / "bin"] if sdk else []))
+        prepend(path, "PATH", *(root / "bin" for root in roots))
         found = next(
             filter(None, (shutil.which(name, path=path["PATH"]) for name in ("rocjitsu", "mirage"))), None
         )
         if found is None:
             raise AbsentError("Neither rocjitsu nor mirage is in the SDK or on PATH.", _REMEDY)
         self._program = Path(found)
-        known = _configurations([self._program.resolve().parent.parent, *([sdk.root] if sdk else [])])
+        known = _configurations([self._program.resolve().parent.parent, *roots])
+        wanted = known.keys() & {gfx for arch in subject.archs for gfx in members(arch)}
+        lacking = processors_that_torch_lacks(subject, wanted)
+        if wanted and lacking == wanted:
+            raise UnfitError(f"The torch of {subject.python} has no code for {', '.join(sorted(lacking))}.")
         self._files = {
-            arch: known[gfx] for arch in subject.archs for gfx in members(arch)[::-1] if gfx in known
+            arch: known[gfx]
+            for arch in subject.archs
+            for gfx in members(arch)[::-1]
+            if gfx in wanted - lacking
         }
         self.archs = list(self._files)
         if not self.archs:
             raise AbsentError(f"{found} has no configuration for {' or '.join(subject.archs)}.", _REMEDY)
-        try:
-            self._environment, self._remark = real_environment(subject)
-        except GpuTestError as error:
-            raise AbsentError(error.message, error.remedy) from None
+        self._environment, self._remark = real_environment(subject)
         for arch in self.archs:
             self._test_itself(arch)
 
@@ -87,14 +96,18 @@ class Emulator(Runner):
             build_program(self.subject.builder, [SELF_TEST], [arch], program)
             if library := hip_library(self.subject):
                 prepend(environment, "LD_LIBRARY_PATH", library.parent)
+            log_launches(environment, self.subject.builder, Path(scratch, "launches"))
             with log.open("wb") as output:
                 command = device.command([str(program)], environment)
                 status = run_watched(
                     command, environment, Path(scratch), Path(scratch, "start"), SELF_TEST_SECONDS, output
                 )
             said = log.read_text(errors="replace").strip()
+            counted = read_launches(Path(scratch, "launches"), None)
         if status != 0 or "self-test passed" not in said:
             how = (
                 said[-500:] if status == 1 else f"it {describe_end(status, SELF_TEST_SECONDS)}. {said[-500:]}"
             )
             raise AbsentError(f"{self._program} failed the self-test for {arch}: {how}", _REMEDY)
+        if not counted:
+            raise AbsentError(f"{self._program} drops LD_PRELOAD, so no launch can be counted.", _REMEDY)

@@ -14,8 +14,13 @@ from rocm_env.core.files import lock_file
 from rocm_env.core.machine import system_root
 from rocm_env.core.system import WINDOWS
 from rocm_env.gputest.device import Device
-from rocm_env.gputest.runners.interface import AbsentError, Runner, Subject
-from rocm_env.gputest.runners.real_runtime import real_environment
+from rocm_env.gputest.runners.host_memory import atomics_beyond_pcie
+from rocm_env.gputest.runners.interface import AbsentError, Runner, Subject, UnfitError
+from rocm_env.gputest.runners.real_runtime import (
+    processors_that_torch_lacks,
+    real_environment,
+    torch_is_on_the_cpu,
+)
 from rocm_env.targets import Gpu, detect_gpus
 from rocm_env.targets.target import members
 
@@ -32,6 +37,20 @@ def matching_gpus(archs: Sequence[str], environ: Mapping[str, str]) -> list[tupl
         for place, gpu in enumerate(detect_gpus(environ))
         if gpu.visible and gpu.effective in wanted
     ]
+
+
+def _fitting(matching: list[tuple[int, Gpu]], subject: Subject) -> list[tuple[int, Gpu]]:
+    """Those on which a sound package would pass."""
+    lacking = processors_that_torch_lacks(subject, {gpu.effective for _, gpu in matching})
+    if not (fitting := [(place, gpu) for place, gpu in matching if gpu.effective not in lacking]):
+        raise UnfitError(f"The torch of {subject.python} has no code for {', '.join(sorted(lacking))}.")
+    in_host_memory = subject.automatic and torch_is_on_the_cpu(subject)
+    if in_host_memory and (atomics := atomics_beyond_pcie(subject.libraries, subject.builder.sdk)):
+        raise UnfitError(
+            f"Without a ROCm torch, tensors lie in host memory, where {atomics[0]} may do nothing. "
+            "Name a ROCm torch with --torch-from, or insist with --runner hardware."
+        )
+    return fitting
 
 
 @contextmanager
@@ -61,6 +80,8 @@ class Hardware(Runner):
                 "Run `rocm-env test PACKAGE` on a machine that has one, or use --runner "
                 + ("none." if WINDOWS else "simulator."),
             )
+        matching = _fitting(matching, subject)
+        self._environment, self._remark = real_environment(subject)
         self._gpus = [(place, gpu) for place, gpu in matching if not self._closed_nodes(gpu)]
         if not self._gpus:
             node = self._closed_nodes(matching[0][1])[0]
@@ -73,7 +94,6 @@ class Hardware(Runner):
         self.archs = [
             arch for arch in subject.archs if any(gpu.effective in members(arch) for _, gpu in self._gpus)
         ]
-        self._environment, self._remark = real_environment(subject)
 
     def _nodes(self, gpu: Gpu) -> list[Path]:
         if WINDOWS:  # it has no device files, so the lock holds for one cache

@@ -18,6 +18,10 @@ class AbsentError(GpuTestError):
     """This machine does not have the runner, as opposed to having one that is out of order."""
 
 
+class UnfitError(AbsentError):
+    """The runner's device is there, and the software beside it cannot do this test justice."""
+
+
 @dataclass(frozen=True)
 class Subject:
     """The code to run, and what it runs in."""
@@ -29,6 +33,7 @@ class Subject:
     ir_folders: Sequence[Path] = ()
     libraries: Sequence[Path] = ()
     tolerated: Mapping[str, Collection[str]] = field(default_factory=dict)
+    automatic: bool = False  # no runner was named, so one that would fail a sound package steps aside
 
 
 class Runner(ABC):

@@ -35,7 +35,14 @@ class Simulator(Runner):
     def device(self, arch: str) -> Iterator[Device]:
         subject, builder = self.subject, self.subject.builder
         environment = simulator_environment(
-            builder.sdk, builder.prefix, builder.cache, arch, subject.ir_folders, python=self.python,
-            environ=subject.environ, libraries=subject.libraries, tolerated=subject.tolerated,
-        )  # fmt: skip
+            builder.sdk,
+            builder.prefix,
+            builder.cache,
+            arch,
+            subject.ir_folders,
+            python=self.python,
+            environ=subject.environ,
+            libraries=subject.libraries,
+            tolerated=subject.tolerated,
+        )
         yield Device(f"simulated {environment['ROCM_ENV_SIM_GFX']}{self._remark}", environment)

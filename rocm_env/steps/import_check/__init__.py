@@ -10,7 +10,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from rocm_env.core.files import write_file
-from rocm_env.core.system import MODULE_SUFFIXES
+from rocm_env.core.system import MODULE_SUFFIXES, WINDOWS
+from rocm_env.sdk.indexes import AMD_INDEXES, torch_index
 
 SHIPPED = Path(__file__).with_name("shipped")
 
@@ -25,6 +26,14 @@ class BuiltFor:
     processors: Sequence[str]  # empty for a package without device code
     torch: str  # major.minor, as is rocm; empty for a package that does not use torch
     rocm: str
+
+    @property
+    def torch_source(self) -> str:
+        """What to tell pip, to get that torch."""
+        index = torch_index(self.torch, self.rocm, windows=WINDOWS)
+        devices = ",".join(f"device-{name}" for name in self.processors) or "device-all"
+        extras = f"[{devices}]" if index in AMD_INDEXES.values() else ""
+        return f'"torch{extras}=={self.torch}.*" --index-url {index}'
 
 
 def record_line(name: str, content: bytes) -> str:
@@ -51,7 +60,8 @@ def add_import_check(site_packages: Path, installed: Sequence[str], built_for: B
     if not built_for.processors and not built_for.torch:
         return []
     module = "_rocm_env_check_" + re.sub(r"\W", "_", built_for.package, flags=re.ASCII)
-    facts = "".join(f"{key.upper()} = {value!r}\n" for key, value in asdict(built_for).items())
+    values = asdict(built_for) | {"torch_source": built_for.torch_source}
+    facts = "".join(f"{key.upper()} = {value!r}\n" for key, value in values.items())
     files = {f"{module}/{path.name}": path.read_bytes() for path in sorted(SHIPPED.glob("*.py"))}
     files[f"{module}/built_for.py"] = facts.encode()
     files[f"{module}.pth"] = f"import {module}; {module}.watch()\n".encode()

@@ -6,3 +6,4 @@ TARGET = ""
 PROCESSORS: "list[str]" = []
 TORCH = ""
 ROCM = ""
+TORCH_SOURCE = ""

@@ -4,7 +4,7 @@ import os
 import sys
 from importlib.machinery import ModuleSpec, PathFinder
 
-from .built_for import PACKAGE, PROCESSORS, ROCM, TARGET, TORCH
+from .built_for import PACKAGE, PROCESSORS, ROCM, TARGET, TORCH, TORCH_SOURCE
 from .machine import visible_gpus
 
 TYPE_CHECKING = False
@@ -101,10 +101,7 @@ def _torch_problem() -> str:
         kind = f"ROCm {rocm}" if hip else "CUDA" if versions.get("cuda") else "the CPU only"
         found = f"this is torch {version}, for {kind}"
     records, abi = _conda_records(), "rocm-torch-abi-"
-    index = f"https://download.pytorch.org/whl/rocm{ROCM}"
-    remedy = f'Install that torch: pip install --force-reinstall "torch=={TORCH}.*" --index-url {index}'
-    if os.name == "nt":  # that index has no ROCm torch for Windows
-        remedy = f"Install torch {TORCH} for ROCm {ROCM} from AMD's index."
+    remedy = f"Install that torch: pip install --force-reinstall {TORCH_SOURCE}"
     if any(name.startswith(abi) and "_conda_" in name for name in records):
         spec = f"pytorch={TORCH}.*=rocm{ROCM.replace('.', '')}_*"
         remedy = f'Install that torch: conda install --force-reinstall "{spec}"'

@@ -5,6 +5,10 @@ import os
 Isa = tuple[int, int, int]
 
 
+def _system_path(path: str) -> str:
+    return os.path.join(os.environ.get("ROCM_ENV_SYSTEM_ROOT") or "/", path)
+
+
 def _overridden(node: str) -> Isa | None:
     name = "HSA_OVERRIDE_GFX_VERSION"
     try:
@@ -15,7 +19,7 @@ def _overridden(node: str) -> Isa | None:
 
 
 def _all_gpus() -> list[tuple[Isa, dict[str, str]]]:
-    nodes = os.path.join(os.environ.get("ROCM_ENV_SYSTEM_ROOT") or "/", "sys/class/kfd/kfd/topology/nodes")
+    nodes = _system_path("sys/class/kfd/kfd/topology/nodes")
     try:
         names = sorted(os.listdir(nodes), key=lambda name: (len(name), name))
     except OSError:
@@ -39,10 +43,16 @@ def _number(properties: dict[str, str], key: str) -> int:
     return int(properties[key]) if properties.get(key, "").isdecimal() else 0
 
 
+def _opens(properties: dict[str, str]) -> bool:
+    node = _system_path(f"dev/dri/renderD{_number(properties, 'drm_render_minor')}")
+    return os.access(node, os.R_OK | os.W_OK)
+
+
 def visible_gpus() -> list[Isa]:
     """As the run time takes them, the largest first."""
     gpus = _all_gpus()
-    hip_list = os.environ.get("HIP_VISIBLE_DEVICES") or os.environ.get("CUDA_VISIBLE_DEVICES")
+    gpus = [gpu for gpu in gpus if _opens(gpu[1])] or gpus  # ROCr numbers only those that open
+    hip_list = os.environ.get("HIP_VISIBLE_DEVICES", os.environ.get("CUDA_VISIBLE_DEVICES"))
     for selection in (os.environ.get("ROCR_VISIBLE_DEVICES"), hip_list):
         if selection is None:
             continue
