@@ -18,6 +18,7 @@ from rocm_env.core.errors import InputError, RocmEnvError, from_os_error
 
 COMMANDS = {
     "build": "build, audit and test packages into a channel",
+    "env": "make an environment for a repository, with its extensions built for AMD GPUs",
     "audit": "check the device code and linkage of a library, wheel or conda package",
     "port": "show what porting a project to HIP mends, and what it cannot",
     "new": "write a recipe for a project",

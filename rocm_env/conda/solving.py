@@ -75,6 +75,7 @@ def solve_records(
     channels: Sequence[str | Path],
     *,
     constraints: Sequence[str] = (),
+    preferred: Sequence[RepoDataRecord] = (),
     gateway: Gateway | None = None,
 ) -> list[RepoDataRecord]:
     """The packages of one environment. A channel is a name, an address or a folder; the first ranks first."""
@@ -85,6 +86,7 @@ def solve_records(
             gateway=gateway or new_gateway(),
             platforms=[SUBDIR, "noarch"],
             constraints=constraints,
+            locked_packages=list(preferred),
             virtual_packages=virtual_packages(),
         )
         return asyncio.run(query)

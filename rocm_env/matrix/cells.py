@@ -37,6 +37,9 @@ class Request:
     dry_run: bool = False
     verbose: bool = False
     warm_up: str = ""
+    provided: tuple[
+        str, ...
+    ] = ()  # packages that come with torch, so that no recipe is built for them unasked
 
 
 @dataclass(frozen=True)

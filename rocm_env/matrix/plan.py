@@ -25,7 +25,8 @@ from rocm_env.matrix.sources import SourceResult, find_recipes
 from rocm_env.settings.build import read_build_settings
 from rocm_env.targets import Target
 
-_PURPOSES = {"build": "to build", "host": "to build", "run": "to run", "test": "for its tests only"}
+ONLY_FOR_TESTS = "for its tests only"
+_PURPOSES = {"build": "to build", "host": "to build", "run": "to run", "test": ONLY_FOR_TESTS}
 
 
 @dataclass(frozen=True)
@@ -161,7 +162,7 @@ def plan(request: Request, *, keep_going: bool = False) -> Plan:
     """A source that cannot be used is an error, or with `keep_going` has that error and no cells."""
     tested = request.runner != "none"
     provided = provisions(request, Resolver(request.settings, tested=tested))
-    sources, recipes = find_recipes(request.what, pins_for(provided[0].variant))
+    sources, recipes = find_recipes(request.what, pins_for(provided[0].variant), request.provided)
     planner = _Planner(request, Resolver(request.settings, tested=tested, recipes=recipes))
     for source in sorted(sources, key=lambda source: not source.unusable):
         try:

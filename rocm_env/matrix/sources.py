@@ -178,7 +178,7 @@ def _write_recipes(origins: Mapping[SourceResult, Origin], names: set[str], pins
 
 
 def find_recipes(
-    what: Sequence[str], pins: Sequence[Pin] = ()
+    what: Sequence[str], pins: Sequence[Pin] = (), without: Collection[str] = ()
 ) -> tuple[list[SourceResult], Mapping[str, Path]]:
     """The sources, and the set of recipes by package name, in which they come before the known ones."""
     sources, origins = [SourceResult(each) for each in what], {}
@@ -188,7 +188,7 @@ def find_recipes(
                 origins[source] = origin
         except RocmEnvError as error:
             source.unusable = error
-    known = recipe_folders()
+    known = {name: folder for name, folder in recipe_folders().items() if name not in without}
     _write_recipes(origins, {*known, *(source.name for source in sources if not source.unusable)}, pins)
     named = {
         source.name: source.recipe for source in sources if source.recipe and not is_support(source.name)

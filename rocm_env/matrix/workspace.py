@@ -43,7 +43,7 @@ def _project(folder: Path, settings: Settings) -> tuple[str, list[str]]:
     ]
 
 
-def _fill_channel(channel: Path, packages: Sequence[Path]) -> list[Pin]:
+def fill_channel(channel: Path, packages: Sequence[Path]) -> list[Pin]:
     shutil.rmtree(channel, ignore_errors=True)
     pins = []
     for subdir in SUBDIRS:
@@ -55,7 +55,7 @@ def _fill_channel(channel: Path, packages: Sequence[Path]) -> list[Pin]:
     return pins
 
 
-def _ignore_environments(folder: Path) -> None:
+def ignore_environments(folder: Path) -> None:
     """pixi's lock file holds the addresses of this user's mirror, and the pins make it needless."""
     path = folder / ".gitignore"
     text = path.read_bytes() if path.is_file() else b""
@@ -83,8 +83,8 @@ def write_workspace(
     own["rocm-env"] = tool_packages(own["rocm-env-driver"][0], solution.channel, launcher)
     pins = [
         *solution.packages,
-        *_fill_channel(folder / CHANNEL, [path for paths in own.values() for path in paths]),
+        *fill_channel(folder / CHANNEL, [path for paths in own.values() for path in paths]),
     ]
     for path, text in workspace_files(name, targets, [f"python {variant['python']}.*", *specs], pins).items():
         write_file(folder / path, text)
-    _ignore_environments(folder)
+    ignore_environments(folder)

@@ -26,6 +26,11 @@ def _tables() -> dict[str, dict[str, str]]:
     return read_toml(Path(__file__).with_name("conda_names.toml"))
 
 
+def conda_projects() -> dict[str, str]:
+    """conda-forge's names for PyPI's projects, where they differ."""
+    return _tables()["projects"]
+
+
 def requirement_for_module(module: str) -> str:
     return _tables()["modules"].get(module, module.strip("_"))
 
@@ -46,7 +51,7 @@ def applicable(texts: Iterable[str]) -> list[Requirement]:
 
 def _spellings(requirement: Requirement) -> list[str]:
     name = canonicalize_name(requirement.name)
-    known = _tables()["projects"].get(name)
+    known = conda_projects().get(name)
     return [known] if known else list(dict.fromkeys([name, name.replace("-", "_"), requirement.name.lower()]))
 
 

@@ -31,7 +31,7 @@ def _quoted(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def _table(name: str, values: Mapping[str, object]) -> str:
+def toml_table(name: str, values: Mapping[str, object]) -> str:
     return "".join(
         [f"[{name}]\n", *(f"{_quoted(key)} = {_quoted(value)}\n" for key, value in values.items())]
     )
@@ -49,20 +49,20 @@ def workspace_files(
     workspace = {"name": name, "channels": [f"./{CHANNEL}", "conda-forge"], "platforms": ["linux-64"]}
     parts = [
         "# Written by `rocm-env init`. `pixi run build`, then `pixi run test`; -e chooses another target.\n"
-        + _table("workspace", workspace),
-        _table("system-requirements", {"libc": "2.28"}),
-        _table("dependencies", dependencies),
-        _table("tasks", tasks),
+        + toml_table("workspace", workspace),
+        toml_table("system-requirements", {"libc": "2.28"}),
+        toml_table("dependencies", dependencies),
+        toml_table("tasks", tasks),
     ]
     files = {}
     for target in targets:
         script = f"{FOLDER}/activate-{environment_name(target)}.sh"
         files[script] = ACTIVATION.replace("GFX", target.name)
-        parts.append(_table(f"feature.{environment_name(target)}.activation", {"scripts": [script]}))
+        parts.append(toml_table(f"feature.{environment_name(target)}.activation", {"scripts": [script]}))
     names = [environment_name(target) for target in targets]
     parts += [
-        _table("environments", {"default": names[:1], **{each: [each] for each in names}}),
-        _table("tool.rocm-env", {"format": FORMAT, "gfx": [target.name for target in targets]}),
+        toml_table("environments", {"default": names[:1], **{each: [each] for each in names}}),
+        toml_table("tool.rocm-env", {"format": FORMAT, "gfx": [target.name for target in targets]}),
         "# Every environment's exact packages. `rocm-env init --force` writes them anew.\n[constraints]\n"
         + "".join(
             f'"{package}" = {{ version = "=={version}", build = "{build}", sha256 = "{sha256}" }}\n'

@@ -26,6 +26,7 @@ class Settings:
     sdk: str = setting(TEXT, "auto", "As `--sdk`")
     sdk_channel: str = setting(TEXT, "", "A conda channel that holds the default SDK")
     rocm_index: str = setting(TEXT, "", "The index of AMD's wheels")
+    torch_index: str = setting(TEXT, "", "The index of ROCm torch wheels, for `env`")
     torch_from: str = setting(TEXT, "", "As `--torch-from`")
     backend: str = setting(TEXT, "auto", "As `--backend`")
     cache_limit: str = setting(TEXT, "20G", "The size to which a build prunes the cache")
@@ -38,6 +39,7 @@ _FROM_ENVIRONMENT = (
     "sdk",
     "sdk_channel",
     "rocm_index",
+    "torch_index",
     "torch_from",
     "backend",
 )

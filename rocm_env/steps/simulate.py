@@ -36,16 +36,14 @@ def _installed_extensions(prefix: Path) -> tuple[list[InstalledPackage], str]:
                 f"Install it again: conda install --force-reinstall {record['name']}",
             )
         packages.append(read_package(Path(unpacked, "info"), site_packages))
-    if not packages:
-        raise InputError(
-            f"{prefix} has no extension with GPU code.", "Install one with a selector, such as rocm-gfx942."
-        )
+    if not processor:
+        raise InputError(f"{prefix} names no GPU target.", "Install a selector, such as rocm-gfx942.")
     return packages, processor
 
 
 def _environment(prefix: Path, report_memory_faults: bool) -> dict[str, str]:
     packages, processor = _installed_extensions(prefix)
-    archs = [arch for package in packages for arch in package.archs]
+    archs = [arch for package in packages for arch in package.archs] or [processor]
     serving = {arch for arch in archs if processor in parse_targets(arch)[0].members}
     if len(serving) != 1:
         raise InputError(f"The simulator runs code for one arch, and these are here: {', '.join(serving)}.")

@@ -1,4 +1,4 @@
-"""The one choice of targets for `build`, `run` and `init`."""
+"""The one choice of targets for `build`, `run`, `init` and `env`."""
 
 from __future__ import annotations
 
@@ -47,7 +47,7 @@ def usable_processors(python: Path | None, environ: Mapping[str, str] | None = N
     return {name for name in present if not software_obstacle(name, interpreter, environ)}
 
 
-def _machine_default(python: Path | None, environ: Mapping[str, str]) -> list[Target]:
+def _machine_default(python: Path | None, environ: Mapping[str, str], brings_torch: bool) -> list[Target]:
     """The GPUs that are worth a package. A card counts without a run time, as one may be installed next."""
     detection = machine_targets(environ)
     if not detection.targets:
@@ -56,7 +56,7 @@ def _machine_default(python: Path | None, environ: Mapping[str, str]) -> list[Ta
     cards = {gpu.effective for gpu in detection.gpus if gpu.visible and gpu.physical not in INTEGRATED}
     reasons = {}
     for name in (target.name for target in detection.targets):
-        obstacle = software_obstacle(name, interpreter, environ)
+        obstacle = "" if brings_torch else software_obstacle(name, interpreter, environ)
         reasons[name] = "" if obstacle == NO_RUNTIME and name in cards else obstacle
     if any(not reasons[name] for name in cards):
         reasons |= dict.fromkeys(reasons.keys() - cards, "it is integrated, and there is a card")
@@ -67,15 +67,23 @@ def _machine_default(python: Path | None, environ: Mapping[str, str]) -> list[Ta
 
 
 def targets_for(
-    option: Sequence[str] | None, table: Sequence[str], default: str, *, python: Path | None = None
+    option: Sequence[str] | None,
+    table: Sequence[str],
+    default: str,
+    *,
+    python: Path | None = None,
+    brings_torch: bool = False,
 ) -> list[Target]:
-    """From --gfx, else a variable, else `gfx` in the settings, else the machine's GPUs, else `default`."""
+    """From --gfx, else a variable, else `gfx` in the settings, else the machine's GPUs, else `default`.
+
+    For a command that `brings_torch`, with its runtime, what is installed does not matter.
+    """
     if option:
         targets = parse_targets(",".join(option))
     elif not (
         targets := variable_targets(os.environ).targets or (parse_targets(",".join(table)) if table else [])
     ):
-        own = _machine_default(python, with_gpu_tools(python))
+        own = _machine_default(python, with_gpu_tools(python), brings_torch)
         targets = own or parse_targets(default)
         source = "this machine's" if own else "the default, as no usable AMD GPU is here"
         log.warning("Targets: %s (%s). --gfx names others.", ", ".join(map(str, targets)), source)

@@ -1,0 +1,81 @@
+"""The environment's folder: whose it is, whether it is whole, and the files that guard and activate it."""
+
+from __future__ import annotations
+
+import re
+import shlex
+from collections.abc import Mapping
+from importlib.metadata import distributions
+from pathlib import Path
+
+from packaging.utils import canonicalize_name
+from rattler import PrefixRecord
+
+from rocm_env.core.errors import InputError
+from rocm_env.core.files import write_file
+from rocm_env.environments.lock import Lock
+from rocm_env.environments.nvidia_only import TORCH_FAMILY
+
+_MARK = "conda-meta/made-by-rocm-env"
+_CONSTRAINTS = "etc/rocm-env/constraints.txt"
+ACTIVATE = "bin/activate"
+_ACTIVATION = """# Source this from bash, zsh or sh. `conda activate` on this directory does the same.
+export CONDA_PREFIX={prefix}
+export PATH="$CONDA_PREFIX/bin:$PATH"
+unset VIRTUAL_ENV
+for rocm_env_script in "$CONDA_PREFIX"/etc/conda/activate.d/*.sh; do . "$rocm_env_script"; done
+unset rocm_env_script
+"""
+
+
+def require_ours(prefix: Path) -> None:
+    if prefix.exists() and not (prefix / _MARK).is_file() and (not prefix.is_dir() or any(prefix.iterdir())):
+        raise InputError(
+            f"{prefix} exists, and rocm-env did not make it.", "Name a new directory with --prefix."
+        )
+
+
+def claim(prefix: Path) -> None:
+    require_ours(prefix)
+    write_file(prefix / _MARK, "`rocm-env env` made this environment, and may change it.\n")
+
+
+def conda_records(prefix: Path) -> list[PrefixRecord]:
+    return [PrefixRecord.from_path(path) for path in sorted(prefix.glob("conda-meta/*.json"))]
+
+
+def python_packages(prefix: Path, python: str, installer: str = "") -> dict[str, str]:
+    """Versions by name, of all or of those that one installer has put there."""
+    found = distributions(path=[str(prefix / f"lib/python{python}/site-packages")])
+    chosen = (
+        each for each in found if not installer or (each.read_text("INSTALLER") or "").strip() == installer
+    )
+    return {canonicalize_name(each.name): each.version for each in chosen if each.name}
+
+
+def is_whole(prefix: Path, lock: Lock) -> bool:
+    of_conda = {path.stem for path in prefix.glob("conda-meta/*.json")}
+    of_pip = python_packages(prefix, lock.basis.python)
+    present = {*of_pip, *(name.rsplit("-", 2)[0] for name in of_conda)}
+    return (
+        all(f"{pin.name}-{pin.version}-{pin.build}" in of_conda for pin in lock.conda)
+        and all(pin.name in of_pip and pin.version in ("", of_pip[pin.name]) for pin in lock.pip)
+        and all(project.name in present and not project.error for project in lock.projects)
+        and (prefix / ACTIVATE).is_file()
+    )
+
+
+def write_guards(prefix: Path, python: str, variables: Mapping[str, str]) -> None:
+    """pip and uv are held to this torch, so a later install fails where it would bring a CUDA one."""
+    present, constraints = python_packages(prefix, python), prefix / _CONSTRAINTS
+    write_file(constraints, "".join(f"{name}=={present[name]}\n" for name in TORCH_FAMILY if name in present))
+    write_file(prefix / "pip.conf", f"[install]\nconstraint = {constraints.as_uri()}\n")
+    write_file(prefix / "conda-meta/pinned", "cuda-version <0a0\n")
+    exported = {
+        name: value for name, value in variables.items() if re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII)
+    }
+    exported["UV_CONSTRAINT"] = constraints.as_uri()
+    lines = (f"export {name}={shlex.quote(value)}\n" for name, value in exported.items())
+    write_file(prefix / "etc/conda/activate.d/rocm-env.sh", "".join(lines))
+    write_file(prefix / "etc/conda/deactivate.d/rocm-env.sh", f"unset {' '.join(exported)}\n")
+    write_file(prefix / ACTIVATE, _ACTIVATION.format(prefix=shlex.quote(str(prefix))))

@@ -1,0 +1,134 @@
+"""Reads what a repository, or one of its files, asks for."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from rocm_env.core.digests import value_digest
+from rocm_env.core.errors import InputError
+from rocm_env.core.process import pasteable
+from rocm_env.environments.environment_file import read_environment_file
+from rocm_env.environments.projects import (
+    Project,
+    is_extension,
+    is_project,
+    nested_extensions,
+    open_project,
+    requirements_of,
+)
+from rocm_env.environments.requirements_file import RequirementsReader
+from rocm_env.environments.wishes import PipWish, Wishes
+from rocm_env.scaffold.metadata import read_loosely
+from rocm_env.sources.folders import snapshot
+from rocm_env.sources.origins import open_origin
+
+_FORMS = "Name a repository's folder or git URL, an environment.yml, a requirements.txt or a lock."
+
+
+@dataclass
+class Repository:
+    root: Path
+    link: str  # where another machine finds it; empty for a folder
+    wishes: Wishes = field(default_factory=Wishes)
+    notes: list[str] = field(default_factory=list)
+
+    def digest(self) -> str:
+        """Of all that it asks for, and of the files of the projects that are copied from it."""
+        folders = [Path(wish.link) for wish in self.wishes.pip if os.path.isdir(wish.link)]
+        editable = {Path(wish.link) for wish in self.wishes.pip if wish.editable}
+        contents = [
+            repr(requirements_of(open_project(str(folder))))
+            if folder in editable and not is_extension(folder)
+            else snapshot(folder)
+            for folder in folders
+        ]
+        return value_digest(repr(self.wishes), contents)
+
+
+def _empty_submodules(root: Path) -> Iterator[tuple[Path, str]]:
+    """Each with the command that fills it."""
+    for section in re.split(r"(?m)^\s*\[", read_loosely(root / ".gitmodules")):
+        keys = dict(re.findall(r'(?m)^\s*(path|url)\s*=\s*"?(.*?)"?\s*$', section))
+        if "path" not in keys or root not in (folder := Path(os.path.abspath(root / keys["path"]))).parents:
+            continue
+        if folder.is_dir() and any(path.name != ".git" for path in folder.iterdir()):
+            yield from _empty_submodules(folder)
+        elif (root / ".git").exists():
+            yield folder, pasteable(["git", "-C", root, "submodule", "update", "--init", "--recursive"])
+        else:  # it came as an archive
+            yield folder, pasteable(["git", "clone", "--recursive", keys.get("url", "URL"), folder])
+
+
+def _check_paths(repository: Repository) -> None:
+    root, named = repository.root, [wish for wish in repository.wishes.pip if os.path.isabs(wish.link)]
+    for folder, command in _empty_submodules(root):
+        message = f"The submodule {folder.relative_to(root)} is empty."
+        for link in (Path(wish.link) for wish in named):
+            if link.is_relative_to(folder) or (
+                link in folder.parents and (link != root or is_extension(root))
+            ):
+                raise InputError(message, f"Fill it: {command}")
+        repository.notes.append(f"{message} If it holds an extension, fill it: {command}")
+    for wish in named:
+        if not os.path.exists(wish.link):
+            is_frozen = wish.name and "file://" in wish.text
+            remedy = f"`pip freeze` writes such lines for conda's packages. Write {wish.name} alone."
+            raise InputError(f"{wish.place}: {wish.link} does not exist.", remedy if is_frozen else "")
+
+
+def _environment_file(root: Path) -> Path | None:
+    usual = [root / f"{stem}.{suffix}" for stem in ("environment", "env") for suffix in ("yml", "yaml")]
+    others = [path for path in sorted(root.glob("*.y*ml")) if re.match("env|conda", path.name)]
+    if found := next(filter(Path.is_file, usual), None):
+        return found
+    if len(others) > 1 and not is_project(root) and not (root / "requirements.txt").is_file():
+        raise InputError(f"{root} has {' and '.join(path.name for path in others)}.", "Name the one to use.")
+    return others[0] if len(others) == 1 else None
+
+
+def _read_folder(repository: Repository) -> None:
+    root, wishes = repository.root, repository.wishes
+    if environment := _environment_file(root):
+        read_environment_file(environment, root, wishes)
+    is_read = any(wish.place.startswith("requirements.txt:") for wish in wishes.pip)
+    if (root / "requirements.txt").is_file() and not is_read:
+        RequirementsReader(root, wishes).read_file(root / "requirements.txt")
+    named = {os.path.realpath(wish.link) for wish in wishes.pip if wish.link}
+    for folder in [*([root] if is_project(root) or is_extension(root) else []), *nested_extensions(root)]:
+        if os.path.realpath(folder) not in named:
+            name = folder.relative_to(root).as_posix()
+            wishes.pip.append(PipWish("the repository", name, link=str(folder), editable=folder == root))
+    if not wishes.conda and not wishes.pip:
+        raise InputError(f"{root} has no environment.yml, requirements.txt or Python project.", _FORMS)
+
+
+def read_repository(source: str) -> Repository:
+    path = Path(os.path.abspath(os.path.expanduser(source)))
+    if path.is_file() and path.name in ("pyproject.toml", "setup.py"):
+        path = path.parent
+    if path.is_file() and not re.search(r"\.(zip|tar|tgz|tar\.\w+)$", path.name):
+        repository = Repository(path.parent, "")
+        if path.suffix.lower() in (".yml", ".yaml"):
+            read_environment_file(path, path.parent, repository.wishes)
+        else:
+            RequirementsReader(path.parent, repository.wishes).read_file(path)
+    elif path.is_dir():
+        _read_folder(repository := Repository(path, ""))
+    elif path.exists() or ":" in source:
+        origin = open_origin(source)
+        link = f"git+{origin.place}@{origin.revision}" if origin.kind == "git" else origin.place
+        _read_folder(repository := Repository(origin.tree, source if origin.kind == "pypi" else link))
+        repository.notes.append("Its scripts are not installed: run them from a clone of your own.")
+    else:
+        raise InputError(f"There is no {source}.", _FORMS)
+    _check_paths(repository)
+    return repository
+
+
+def shown_link(project: Project, root: Path) -> str:
+    """A path in the repository is given from its root, so that it holds on another machine."""
+    return f"./{os.path.relpath(project.link, root)}" if os.path.isabs(project.link) else project.link

@@ -1,0 +1,101 @@
+"""Reads pip's requirements files."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+from pip_requirements_parser import RequirementsFile
+
+from rocm_env.core.errors import InputError
+from rocm_env.core.paths import relative_or_absolute
+from rocm_env.core.text import read_user_text
+from rocm_env.environments.wishes import Option, PipWish, Wishes
+
+# The parser's names for the options that bear on what is installed.
+_OPTIONS = {
+    "index_url": "--index-url",
+    "extra_index_urls": "--extra-index-url",
+    "find_links": "--find-links",
+    "no_index": "--no-index",
+    "no_binary": "--no-binary",
+    "only_binary": "--only-binary",
+    "pre": "--pre",
+    "trusted_hosts": "--trusted-host",
+}
+
+
+def _parsed(text: str) -> Any:
+    with tempfile.TemporaryDirectory() as scratch:  # the parser reads files only
+        path = Path(scratch, "requirements.txt")
+        path.write_text(text.replace("\N{NO-BREAK SPACE}", " "), "utf-8-sig")
+        return RequirementsFile.from_file(str(path))
+
+
+def _located(link: str, *folders: Path) -> str:
+    """pip looks for a path from where it was started, which is most often the project's root."""
+    if link.startswith("file:"):
+        link = url2pathname(urlsplit(link).path)
+    elif "://" in link or link.startswith("git+"):
+        return link
+    places = [os.path.abspath(folder / os.path.expanduser(link.replace("\\", "/"))) for folder in folders]
+    return next(filter(os.path.exists, places), places[0])
+
+
+def _wish(line: Any, place: str, folders: tuple[Path, ...]) -> PipWish:
+    named = PipWish.of(place, line.req) if line.req else PipWish(place, "")
+    return replace(
+        named,
+        text=line.requirement_line.line.partition(" --hash")[0].strip(),
+        extras=tuple(sorted({*named.extras, *line.extras})),
+        marker=str(line.marker or named.marker),
+        link=_located(line.link.url, *folders) if line.link else "",
+        editable=line.is_editable,
+        hashes=tuple(line.hash_options),
+    )
+
+
+class RequirementsReader:
+    def __init__(self, root: Path, wishes: Wishes) -> None:
+        self._root, self._wishes = root, wishes
+        self._read: set[tuple[Path, bool]] = set()
+
+    def read_file(self, path: Path, *, constrains: bool = False) -> None:
+        if (key := (path.resolve(), constrains)) not in self._read:
+            self._read.add(key)
+            self.read_text(read_user_text(path), path, constrains=constrains)
+
+    def read_text(self, text: str, path: Path, *, constrains: bool = False) -> None:
+        """`text` has its lines where they stand in `path`."""
+        parsed, name = _parsed(text), relative_or_absolute(path, self._root)
+        for bad in parsed.invalid_lines:
+            reason = bad.error_message.splitlines()[0].removeprefix("pip_requirements_parser: error: ")
+            is_condas = "= is not a valid operator" in reason
+            raise InputError(
+                f"{name}:{bad.line_number}: cannot read {bad.line.strip()!r}: {reason}",
+                "pip's pins have two equals signs. conda's belong in an environment.yml."
+                if is_condas
+                else "",
+            )
+        for line in parsed.options:
+            for key, values in line.options.items():
+                for value in values if isinstance(values, list) else [values]:
+                    self._take_option(f"{name}:{line.line_number}", key, value, path.parent, constrains)
+        for line in parsed.requirements:
+            wish = _wish(line, f"{name}:{line.line_number}", (self._root, path.parent))
+            (self._wishes.constraints if constrains else self._wishes.pip).append(wish)
+
+    def _take_option(self, place: str, key: str, value: str | bool, folder: Path, constrains: bool) -> None:
+        text = value if isinstance(value, str) else ""
+        if key in ("requirements", "constraints"):
+            if not os.path.isfile(other := _located(text.removeprefix("file:"), folder, self._root)):
+                raise InputError(f"{place}: there is no file {text}.", "Only files on this machine are read.")
+            self.read_file(Path(other), constrains=constrains or key == "constraints")
+        elif key in _OPTIONS:
+            text = _located(text, folder, self._root) if key == "find_links" else text
+            self._wishes.options.append(Option(place, _OPTIONS[key], text))

@@ -1,0 +1,47 @@
+"""Finds the ROCm wheels of torch, and the torchvision and torchaudio that match them."""
+
+from __future__ import annotations
+
+from rocm_env.core.errors import InputError
+from rocm_env.core.process import without_secrets
+from rocm_env.environments.basis import Basis
+from rocm_env.environments.nvidia_only import TORCH_FAMILY
+from rocm_env.environments.uv import PipPin, Uv
+from rocm_env.sdk.indexes import AMD_INDEXES, torch_index
+from rocm_env.settings.tool import Settings
+from rocm_env.sources.registries import as_url
+
+_REMEDY = (
+    "Name a mirror of that index in ROCM_ENV_TORCH_INDEX, choose another --torch, or use --runner simulator."
+)
+
+
+def index_for(basis: Basis, settings: Settings) -> str:
+    variant = basis.variant
+    return as_url(settings.torch_index or torch_index(variant["pytorch"], variant["rocm"]))
+
+
+def rocm_wheels(basis: Basis, specifier: str, index: str, uv: Uv) -> dict[str, PipPin]:
+    """All that is ROCm's in torch's closure. Only `index` is asked, so no other build can get in."""
+    line, rocm = basis.variant["pytorch"], basis.variant["rocm"]
+    is_amds = torch_index(line, rocm) in AMD_INDEXES.values()
+    device = f"[device-{basis.processor}]" if is_amds else ""
+    torch = f"torch{device}=={line}.*" + (f",{specifier}" if specifier else "")
+    wanted = f"torch {line} for ROCm {rocm} and Python {basis.python}"
+    try:
+        pins = uv.resolve([torch, f"torchvision{device}", "torchaudio"], basis.python, only_index=index).pins
+    except InputError as error:
+        said = error.message.partition("\n")[2]
+        message = (
+            f"{without_secrets(index)} does not serve {wanted}, with torchvision and torchaudio:\n{said}"
+        )
+        raise InputError(message, _REMEDY) from None
+    if f"rocm{rocm}" not in pins["torch"].version:
+        raise InputError(
+            f"{without_secrets(index)} has torch {pins['torch'].version}, not {wanted}.", _REMEDY
+        )
+    return {
+        name: pin
+        for name, pin in pins.items()
+        if name in TORCH_FAMILY or any(word in pin.requirement for word in ("rocm", "triton", "amd-"))
+    }

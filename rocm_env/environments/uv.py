@@ -1,0 +1,149 @@
+"""Resolves and installs Python packages with uv, from the indexes that pip is set to use."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import sys
+import tempfile
+import zipfile
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from rocm_env.core.errors import BuildError, InputError, RocmEnvError
+from rocm_env.core.process import capture
+from rocm_env.sources.pip_settings import PipSettings, pip_settings
+from rocm_env.sources.registries import as_url
+
+
+@dataclass(frozen=True)
+class PipPin:
+    name: str
+    version: str  # empty for a wheel that is named by its address
+    requirement: str
+    hashes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Resolution:
+    pins: dict[str, PipPin]
+    users: dict[str, set[str]]  # the packages that require each one, provided ones included
+
+
+def _stand_in(folder: Path, name: str) -> str:
+    """An empty wheel that ends the resolver's search at a package which comes from elsewhere."""
+    stem = f"{name.replace('-', '_')}-0"
+    with zipfile.ZipFile(path := folder / f"{stem}-py3-none-any.whl", "w") as wheel:
+        wheel.writestr(f"{stem}.dist-info/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: 0\n")
+        wheel.writestr(f"{stem}.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n")
+        wheel.writestr(f"{stem}.dist-info/RECORD", "")
+    return f"{name} @ {path.as_uri()}"
+
+
+def _read(text: str, provided: Iterable[str]) -> Resolution:
+    pins, users = {}, {}
+    for entry in filter(str.strip, re.split(r"(?m)^(?=\w)", text)):
+        requirement = re.split(r" \\$|$", entry, maxsplit=1, flags=re.MULTILINE)[0].strip()
+        name, version = re.split(r"[=@ ]", requirement)[0], requirement.partition("==")[2]
+        pins[name] = PipPin(name, version, requirement, tuple(re.findall(r"--hash=(\S+)", entry)))
+        users[name] = set(re.findall(r"(?m)^\s+#\s+(?:via )?(\w[\w.-]*)$", entry)) - {"via"}
+    return Resolution({name: pin for name, pin in pins.items() if name not in set(provided)}, users)
+
+
+class Uv:
+    def __init__(self, options: Sequence[tuple[str, str]]) -> None:
+        """`options` are pip's, from the project's files."""
+        self.options = list(options)
+        self._own = pip_settings()
+
+    def _values(self, name: str) -> list[str]:
+        return [os.path.expandvars(value) for option, value in self.options if option == name]
+
+    @property
+    def places(self) -> PipSettings:
+        own = self._own
+        indexes = [*(self._values("--index-url")[-1:] or own.indexes[:1]), *own.indexes[1:]]
+        indexes = [] if self._values("--no-index") else [*indexes, *self._values("--extra-index-url")]
+        return replace(
+            own,
+            indexes=[as_url(each) for each in indexes],
+            find_links=[as_url(each) for each in (*own.find_links, *self._values("--find-links"))],
+            trusted_hosts=[*own.trusted_hosts, *self._values("--trusted-host")],
+        )
+
+    def _index_arguments(self, only: str = "") -> list[str]:
+        places = replace(self.places, indexes=[only], find_links=[]) if only else self.places
+        words = [f"--index-url={places.indexes[0]}"] if places.indexes else ["--no-index"]
+        words += [f"--extra-index-url={each}" for each in places.indexes[1:]]
+        words += [f"--find-links={each}" for each in places.find_links]
+        words += [f"--allow-insecure-host={each}" for each in places.trusted_hosts]
+        words += [
+            f"{name}={value}" for name in ("--no-binary", "--only-binary") for value in self._values(name)
+        ]
+        return [*words, "--index-strategy=unsafe-best-match"]  # as pip, which looks at all of them
+
+    def _run(self, *arguments: str | Path, error: type[RocmEnvError] = InputError, **variables: str) -> str:
+        path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
+        if not (program := shutil.which("uv", path=path)):
+            raise InputError("uv is not installed.", f"Install it: {sys.executable} -m pip install uv")
+        # Those of an environment that is active would hold back the one that is being made.
+        environ = {name: value for name, value in os.environ.items() if name != "UV_CONSTRAINT"} | variables
+        if self._own.certificates:
+            environ.setdefault("SSL_CERT_FILE", self._own.certificates)
+        options = ["--no-config", "--no-python-downloads", "--no-progress", "--color=never"]
+        return capture([program, "pip", *arguments, *options], error=error, env=environ)
+
+    def resolve(
+        self,
+        requirements: Iterable[str],
+        python: str,
+        *,
+        constraints: Iterable[str] = (),
+        overrides: Iterable[str] = (),
+        provided: Iterable[str] = (),
+        preferred: Mapping[str, str] | None = None,
+        only_index: str = "",
+    ) -> Resolution:
+        """Nothing is looked up for the `provided` names, whatever versions of them are asked for."""
+        with tempfile.TemporaryDirectory() as scratch:
+            folder, provided = Path(scratch), sorted(provided)
+            files = {
+                "requirements": requirements,
+                "constraints": constraints,
+                "overrides": [*overrides, *(_stand_in(folder, name) for name in provided)],
+                "result": [f"{name}=={version}" for name, version in (preferred or {}).items()],
+            }
+            for name, lines in files.items():
+                (folder / name).write_text("".join(f"{line}\n" for line in lines), "utf-8")
+            self._run(
+                "compile",
+                folder / "requirements",
+                *(f"--{name}={(folder / name).as_uri()}" for name in ("constraints", "overrides")),
+                f"--output-file={folder / 'result'}",
+                f"--python={sys.executable}",
+                f"--python-version={python}",
+                *(["--prerelease=allow"] if self._values("--pre") else []),
+                *("--quiet", "--no-header", "--generate-hashes"),
+                *self._index_arguments(only_index),
+            )
+            return _read((folder / "result").read_text("utf-8"), provided)
+
+    def install(self, prefix: Path, pins: Sequence[PipPin]) -> None:
+        """A package that is there in that version, as from conda, is left as it is."""
+        with tempfile.TemporaryDirectory() as scratch:
+            lines = (" --hash=".join([pin.requirement, *pin.hashes]) + "\n" for pin in pins)
+            (path := Path(scratch, "requirements")).write_text("".join(lines), "utf-8")
+            self._run("install", f"--python={prefix}", "--no-deps", "-r", path, *self._index_arguments())
+
+    def install_project(self, prefix: Path, tree: Path, *, editable: bool, isolated: bool) -> None:
+        options = ["--no-deps", "--reinstall", *([] if isolated else ["--no-build-isolation"])]
+        with tempfile.TemporaryDirectory() as scratch:
+            if not editable:  # its build would write into the tree
+                tree = shutil.copytree(tree, Path(scratch, "project"), symlinks=True)
+            arguments = [*options, *self._index_arguments(), *(["--editable"] * editable), str(tree)]
+            self._run("install", f"--python={prefix}", *arguments, error=BuildError)
+
+    def uninstall(self, prefix: Path, names: Iterable[str]) -> None:
+        self._run("uninstall", f"--python={prefix}", *names)

@@ -1,0 +1,96 @@
+"""What a project asks for, whichever kind of file says it, and what is changed about that."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from packaging.markers import Marker
+from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
+from rattler import MatchSpec, PackageRecord
+
+
+@dataclass(frozen=True)
+class CondaWish:
+    place: str  # FILE:LINE
+    text: str
+    name: str
+    version: str = ""  # in conda's syntax
+    build: str = ""
+
+    @property
+    def spec(self) -> str:
+        return f"{self.name} {self.version}".strip()
+
+    def allows(self, version: str) -> bool:
+        record = PackageRecord(name=self.name, version=version, build="0", build_number=0, subdir="noarch")
+        return MatchSpec(self.spec).matches(record)
+
+
+@dataclass(frozen=True)
+class PipWish:
+    place: str
+    text: str
+    name: str = ""  # canonical; a link may have none
+    specifier: str = ""
+    extras: tuple[str, ...] = ()
+    marker: str = ""
+    link: str = ""  # an absolute path or a URL
+    editable: bool = False
+    hashes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, place: str, requirement: Requirement) -> PipWish:
+        return cls(
+            place=place,
+            text=str(requirement),
+            name=canonicalize_name(requirement.name),
+            specifier=str(requirement.specifier),
+            extras=tuple(sorted(requirement.extras)),
+            marker=str(requirement.marker or ""),
+            link=requirement.url or "",
+        )
+
+    @property
+    def spec(self) -> str:
+        extras = f"[{','.join(self.extras)}]" if self.extras else ""
+        return self.name + extras + (f" @ {self.link}" if self.link else self.specifier)
+
+    def allows(self, version: str) -> bool:
+        """A local version, such as +cu118, counts on neither side."""
+        public = ",".join(part.partition("+")[0] for part in self.specifier.split(","))
+        return SpecifierSet(public).contains(version.partition("+")[0], prereleases=True)
+
+    def applies_to(self, python: str) -> bool:
+        machine = {"python_version": python, "python_full_version": f"{python}.0", "extra": ""}
+        return not self.marker or Marker(self.marker).evaluate(machine)
+
+
+Wish = CondaWish | PipWish
+
+
+@dataclass(frozen=True)
+class Option:
+    """One of pip's, such as --extra-index-url, or `channel` for one of conda's."""
+
+    place: str
+    name: str
+    value: str = ""
+
+
+@dataclass
+class Wishes:
+    conda: list[CondaWish] = field(default_factory=list)
+    pip: list[PipWish] = field(default_factory=list)
+    constraints: list[PipWish] = field(default_factory=list)
+    options: list[Option] = field(default_factory=list)
+    variables: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Change:
+    place: str
+    asked: str
+    outcome: str  # what takes its place; empty if it is dropped
+    reason: str

@@ -1,0 +1,181 @@
+"""Requirement files and repositories, as people write them."""
+
+import codecs
+import subprocess
+
+import pytest
+from sdk_layouts import write
+
+from rocm_env.core.errors import InputError
+from rocm_env.environments.basis import Basis
+from rocm_env.environments.nvidia_only import for_amd, usable_options
+from rocm_env.environments.plan import choose_basis
+from rocm_env.environments.repository import read_repository
+
+REQUIREMENTS = """# For CUDA 11.8
+--extra-index-url https://wheels.example.org/whl/cu118
+-r requirements/base.txt
+-c constraints.txt
+torch==2.0.1+cu118 \\
+    --hash=sha256:00
+Pillow >= 9, < 12  # images
+pywin32; sys_platform == "win32"
+-e ./submodules/knn
+git+https://example.org/lab/raster.git@v1#egg=raster&subdirectory=ext
+"""
+ENVIRONMENT = """name: splatting
+channels:
+  - pytorch
+  - conda-forge
+dependencies:
+  - cudatoolkit=11.6
+  - python=3.10
+  - pytorch::pytorch=1.12.1=py3.7_cuda11.6_0
+  - numpy>=1.21,<2
+  - pip:
+    - submodules/knn
+    - -r requirements/base.txt
+variables:
+  SEED: 007
+"""
+EXTENSION = "from torch.utils.cpp_extension import CUDAExtension\nsetup(name='knn')"
+
+
+@pytest.fixture
+def root(tmp_path):
+    write(tmp_path / "requirements/base.txt", "tqdm\n")
+    write(tmp_path / "constraints.txt", "tqdm<5\n")
+    write(tmp_path / "submodules/knn/setup.py", EXTENSION)
+    return tmp_path
+
+
+def read(path, content):
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return read_repository(str(path)).wishes
+
+
+def test_a_requirements_file(root):
+    wishes = read(root / "requirements.txt", REQUIREMENTS)
+    assert [(wish.place, wish.name, wish.link) for wish in wishes.pip] == [
+        ("requirements/base.txt:1", "tqdm", ""),
+        ("requirements.txt:5", "torch", ""),
+        ("requirements.txt:7", "pillow", ""),
+        ("requirements.txt:8", "pywin32", ""),
+        ("requirements.txt:9", "", str(root / "submodules/knn")),
+        ("requirements.txt:10", "raster", REQUIREMENTS.splitlines()[-1]),
+    ]
+    assert [wish.applies_to("3.12") for wish in wishes.pip[2:4]] == [True, False]
+    assert [wish.spec for wish in wishes.constraints] == ["tqdm<5"]
+    assert usable_options(wishes.options, changes := []) == [] and changes[0].place == "requirements.txt:2"
+
+
+def test_an_environment_file(root):
+    wishes = read(root / "environment.yml", ENVIRONMENT)
+    assert [(wish.name, wish.version) for wish in wishes.conda] == [
+        ("cudatoolkit", "11.6.*"),
+        ("python", "3.10.*"),
+        ("pytorch", "==1.12.1"),
+        ("numpy", ">=1.21,<2"),
+    ]
+    assert [wish.place for wish in wishes.pip] == ["environment.yml:11", "requirements/base.txt:1"]
+    assert wishes.variables == {"SEED": "007"}
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("requirements.txt", REQUIREMENTS), ("environment.yml", ENVIRONMENT)]
+)
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda text: text.replace("\n", "\r\n").encode(),
+        lambda text: codecs.BOM_UTF8 + text.encode(),
+        lambda text: text.replace("\n", "\r\n").encode("utf-16"),  # PowerShell's `pip freeze > FILE`
+        lambda text: text.rstrip().encode(),
+    ],
+)
+def test_a_file_as_windows_saves_it_reads_the_same(root, name, text, saved):
+    assert read(root / name, saved(text)) == read(root / name, text)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("r.txt", "tqdm\nnumpy=1.21\n", r"(?s)r\.txt:2: .*two equals"),
+        ("r.txt", "\n\ntqdm scipy\n", r"r\.txt:3: cannot read"),
+        ("r.txt", "-r gone.txt\n", r"r\.txt:1: there is no file gone\.txt"),
+        ("r.txt", "six @ file:///croot/six_1/work\n", r"(?s)r\.txt:1: .*Write six alone"),
+        ("e.yml", "dependencies:\n  - pip:\n    - a\n    - b ==== 1\n", r"e\.yml:4: cannot read"),
+        ("e.yml", "dependencies:\n  - numpy >=<1\n", r"e\.yml:2: cannot read"),
+        ("e.yml", "dependencies:\n  - pip\n    - tqdm\n", r"(?s)e\.yml:2: .*colon after pip"),
+        ("e.yml", "name: a\ndependences:\n  - a\n", r"(?s)e\.yml:2: .*Did you mean dependencies"),
+        ("e.yml", "dependencies:\n\t- a\n", r"e\.yml:2: this is not valid YAML"),
+    ],
+)
+def test_a_line_that_cannot_be_read_is_an_error_with_its_number(root, name, text, message):
+    with pytest.raises(InputError, match=message):
+        read(root / name, text)
+
+
+def test_extensions_are_found_in_the_repository(root):
+    write(root / "submodules/knn/third_party/lib/setup.py", EXTENSION)
+    write(root / "examples/demo/setup.py", EXTENSION)
+    write(root / "viewer/setup.py", "setup(name='viewer')")
+    assert [wish.text for wish in read_repository(str(root)).wishes.pip] == ["submodules/knn"]
+
+
+def test_the_remedy_for_an_empty_submodule_fills_it(tmp_path):
+    git = ["git", "-c", "user.name=a", "-c", "user.email=a@example.org", "-c", "protocol.file.allow=always"]
+
+    def commit(folder, *first):
+        for words in (["init", "-q"], *first, ["add", "."], ["commit", "-qm", "first"]):
+            subprocess.run([*git, *words], cwd=folder, check=True)
+
+    write(tmp_path / "knn/setup.py", EXTENSION)
+    commit(tmp_path / "knn")
+    write(tmp_path / "paper/requirements.txt", "./submodules/knn\n")
+    commit(tmp_path / "paper", ["submodule", "add", "-q", tmp_path / "knn", "submodules/knn"])
+    subprocess.run(["git", "clone", "-q", tmp_path / "paper", clone := tmp_path / "my clone"], check=True)
+    with pytest.raises(InputError, match="submodules/knn is empty") as failure:
+        read_repository(str(clone))
+    remedy = failure.value.remedy.removeprefix("Fill it: git")
+    subprocess.run(" ".join(git) + remedy, shell=True, check=True)
+    assert len(read_repository(str(clone)).wishes.pip) == 1
+
+
+@pytest.mark.parametrize(
+    ("line", "outcome"),
+    [
+        ("nvidia-cublas-cu12==12.1", None),
+        ("cupy_cuda11x", None),
+        ("triton==2.0", None),
+        ("nvidia-ml-py", "nvidia-ml-py"),
+        ("cucumber", "cucumber"),
+        ("onnxruntime-gpu==1.15", "onnxruntime"),
+        ("jax[cuda12]>=0.4", "jax>=0.4"),
+        ("torch-scatter==2.1.2+pt20cu118", "torch-scatter==2.1.2"),
+        ("https://example.org/cu118/torch-2.0.1%2Bcu118-cp310-cp310-linux_x86_64.whl", "torch==2.0.1"),
+    ],
+)
+def test_what_needs_an_nvidia_gpu(root, line, outcome):
+    (wish,) = read(root / "r.txt", line).pip
+    kept = for_amd(wish, changes := [])
+    assert (kept and kept.spec) == outcome
+    assert bool(changes) == (outcome != line and not line.endswith(".whl"))
+
+
+@pytest.mark.parametrize(
+    ("pins", "python", "torch"),
+    [
+        ([], "3.12", "2.13"),
+        (["python=3.7.13", "pytorch=1.12.1"], "3.11", "2.13"),
+        (["python=3.11", "pytorch>=2"], "3.11", "2.13"),
+        (["pytorch=2.12"], "3.11", "2.12"),
+        (["python>=3.13"], "3.13", "2.14"),
+    ],
+)
+def test_python_and_torch_move_to_the_nearest_pair(root, pins, python, torch):
+    write(root / "environment.yml", "dependencies:\n" + "".join(f"  - {pin}\n" for pin in [*pins, "tqdm"]))
+    basis = choose_basis(
+        read_repository(str(root / "environment.yml")), Basis("gfx942", "gfx942", True, "", "")
+    )
+    assert (basis.python, basis.torch) == (python, f"{torch}-rocm7.2")

@@ -1,0 +1,191 @@
+"""Environments for a GPU. No ROCm wheel can be had here, so small ones on a loopback index stand for them."""
+
+import json
+import os
+import shutil
+import subprocess
+import zipfile
+
+import pytest
+from channels import PIXI, run, serving
+from commands import PROJECTS, replace_in, rocm_env, snapshot
+from sdk_layouts import write
+
+ROCM = "rocm7.2"
+# Name, version, requirements and tag.
+PYPI = [
+    ("torch", "2.14.0", ["nvidia-cublas-cu13"]),
+    ("torchvision", "0.29.0", ["torch==2.14.0"]),
+    ("nvidia-cublas-cu13", "13.0", []),
+    ("filelock", "3.0", []),
+    ("trainer", "1.0", ["torch<2", "nvidia-cublas-cu13", "meter"]),
+    ("trainer", "2.0", ["torch"]),
+    ("meter", "1.0", []),
+    ("needs-new-torch", "1.0", ["torch>=2.14"]),
+    ("speedy", "1.0", [], "cp37-cp37m-manylinux2014_x86_64"),
+    ("speedy", "1.5", [], "cp311-cp311-manylinux2014_x86_64"),
+    ("speedy", "3.0", [], "cp311-cp311-manylinux2014_x86_64"),
+]
+TORCH_INDEX = [
+    ("torch", f"2.13.0+{ROCM}", ["filelock", "triton-rocm==3.7"]),
+    ("torch", f"2.14.0+{ROCM}", []),
+    ("triton-rocm", "3.7", []),
+    ("filelock", "3.0", []),
+    ("torchvision", f"0.28.0+{ROCM}", ["torch==2.13.0"]),
+    ("torchvision", f"0.29.0+{ROCM}", ["torch==2.14.0"]),
+    ("torchaudio", f"2.11.0+{ROCM}", []),
+]
+ENVIRONMENT = """channels: [pytorch, nvidia, conda-forge]
+dependencies:
+  - python=3.8
+  - pytorch=1.13
+  - torchvision=0.14
+  - pytorch-cuda=11.7
+  - six=1.16
+  - pip:
+    - trainer==1.0
+    - speedy==1.0
+"""
+
+
+def add_wheel(index, name, version, requirements, tag="py3-none-any"):
+    module = name.replace("-", "_")
+    info, needs = (
+        f"{module}-{version}.dist-info",
+        "".join(f"Requires-Dist: {each}\n" for each in requirements),
+    )
+    files = {
+        f"{module}/__init__.py": f"__version__ = {version!r}\n",
+        f"{info}/METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n{needs}",
+        f"{info}/WHEEL": f"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: {tag}\n",
+    }
+    (index / name).mkdir(parents=True, exist_ok=True)
+    with zipfile.ZipFile(index / name / f"{module}-{version}-{tag}.whl", "w") as wheel:
+        for path, text in files.items():
+            wheel.writestr(path, text)
+        wheel.writestr(f"{info}/RECORD", "".join(f"{path},,\n" for path in (*files, f"{info}/RECORD")))
+
+
+@pytest.fixture(scope="module")
+def indexes(tmp_path_factory):
+    """The variables that name the two indexes, and hide the machine's others."""
+    folder = tmp_path_factory.mktemp("indexes")
+    for name, wheels in (("pypi", PYPI), ("rocm", TORCH_INDEX)):
+        for wheel in wheels:
+            add_wheel(folder / name, *wheel)
+    with serving(folder) as address:
+        yield {
+            "PIP_CONFIG_FILE": os.devnull,
+            "PIP_INDEX_URL": f"{address}/pypi",
+            "PIP_EXTRA_INDEX_URL": "",
+            "PIP_FIND_LINKS": "",
+            "ROCM_ENV_TORCH_INDEX": f"{address}/rocm",
+            "UV_CACHE_DIR": str(folder / "uv"),
+        }
+
+
+@pytest.fixture
+def make(tmp_path, indexes):
+    write(tmp_path / "paper/environment.yml", ENVIRONMENT)
+
+    def make(*options, source="paper", prefix="my env", status=0):
+        target = [] if source.endswith(".lock") else ["--gfx", "gfx1100", "--runner", "none"]
+        arguments = ["env", source, "--prefix", prefix, "--json", *target, *options]
+        done = rocm_env(*arguments, cwd=tmp_path, env=indexes, status=status)
+        return json.loads(done.stdout), done.stderr
+
+    return make
+
+
+def test_the_plan_shows_every_change_and_makes_nothing(make, tmp_path):
+    result, said = make("--dry-run")
+    assert {change["asked"]: change["outcome"] for change in result["changes"]} == {
+        "channel pytorch": "conda-forge",
+        "channel nvidia": "conda-forge",
+        "python=3.8": "python 3.11",
+        "pytorch=1.13": f"torch 2.13.0+{ROCM}",
+        "torchvision=0.14": f"torchvision 0.28.0+{ROCM}",
+        "pytorch-cuda=11.7": "",
+        "speedy==1.0": "speedy==1.5",
+        "nvidia-cublas-cu13": "",
+    }
+    assert "environment.yml:6: pytorch-cuda=11.7 is dropped" in said
+    assert result["conda"]["six"].startswith("1.16") and result["pip"]["trainer"] == "1.0"
+    assert not (tmp_path / "my env").exists()
+
+
+def test_it_is_made_kept_locked_and_guarded(make, tmp_path, indexes):
+    first, said = make("--lock", "paper/rocm-env.lock")
+    script = (
+        "import torch, torchvision, torchaudio, meter, six; print(torch.__version__, torchvision.__version__)"
+    )
+    assert said.splitlines()[-1].strip() == first["activate"]
+    assert (
+        run("sh", "-ec", f"{first['activate']}; python -c '{script}'").stdout
+        == f"2.13.0+{ROCM} 0.28.0+{ROCM}\n"
+    )
+    assert not [name for name in first["pip"] if "nvidia" in name] and "pytorch" not in first["conda"]
+
+    pip = [tmp_path / "my env/bin/python", "-m", "pip", "install", "--dry-run", "needs-new-torch"]
+    refused = run(*pip, check=False, **indexes | {"PIP_CONFIG_FILE": None, "PIP_NO_INDEX": None})
+    assert refused.returncode and f"torch==2.13.0+{ROCM}" in refused.stdout + refused.stderr
+
+    before = snapshot(tmp_path / "my env")
+    assert not make()[0]["changed"] and snapshot(tmp_path / "my env") == before
+
+    other, _ = make(source="paper/rocm-env.lock", prefix="elsewhere")
+    assert (other["conda"], other["pip"]) == (first["conda"], first["pip"])
+    assert (tmp_path / "elsewhere/lib/python3.11/site-packages/meter").is_dir()
+
+    replace_in(tmp_path / "paper/environment.yml", "trainer==1.0", "trainer==2.0")
+    assert make()[0]["pip"]["trainer"] == "2.0"
+    assert not (tmp_path / "my env/lib/python3.11/site-packages/meter").exists()
+
+
+def test_an_extension_that_fails_is_named_and_the_rest_is_kept(make, tmp_path):
+    for name in ("doubler", "broken"):
+        project = shutil.copytree(PROJECTS / "doubler/project", tmp_path / "paper/submodules" / name)
+        replace_in(project / "setup.py", 'name="doubler"', f'name="{name}"')
+    (project / "kernels.cu").write_text("\nnonsense x;\n")
+    result, said = make(status=4)
+    assert {each["name"]: each["status"] for each in result["extensions"]} == {
+        "broken": "failed",
+        "doubler": "installed",
+    }
+    assert "kernels.cu:2: error" in said
+    assert (tmp_path / "my env/lib/python3.11/site-packages/doubler/kernels.so").is_file()
+
+
+@pytest.mark.parametrize(
+    ("line", "words"), [("six=99", "environment.yml:7: six=99"), ("no-such-thing-at-all", "No channel has")]
+)
+def test_a_pin_that_cannot_be_met_is_an_error(make, tmp_path, line, words):
+    replace_in(tmp_path / "paper/environment.yml", "six=1.16", line)
+    assert words in make("--dry-run", status=2)[0]["error"]["message"]
+
+
+def test_a_prefix_of_someone_elses_is_left_alone(make, tmp_path):
+    write(tmp_path / "my env/conda-meta/history", "")
+    before = snapshot(tmp_path / "my env")
+    assert "did not make it" in make(status=2)[1] and snapshot(tmp_path / "my env") == before
+
+
+@pytest.mark.slow
+def test_pixi_installs_the_workspace(make, tmp_path, indexes):
+    write(tmp_path / "paper/environment.yml", ENVIRONMENT.replace("trainer==1.0", "trainer==2.0"))
+    make("--workspace", "space")
+    replace_in(
+        tmp_path / "space/pixi.toml",
+        "[pypi-options]",
+        f'[pypi-options]\nindex-url = "{indexes["PIP_INDEX_URL"]}"',
+    )
+    environ = {name: value for name, value in os.environ.items() if not name.startswith("PIXI_")}
+    script = "import torch, trainer; print(torch.__version__)"
+    done = subprocess.run(
+        [PIXI, "run", "python", "-c", script],
+        cwd=tmp_path / "space",
+        env=environ,
+        capture_output=True,
+        text=True,
+    )
+    assert done.stdout == f"2.13.0+{ROCM}\n", done.stderr
