@@ -76,6 +76,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="KEY=VALUE",
         help="a variable for the project's build",
     )
+    add("--warm-up", default="", metavar="CMD", help="a shell line whose `load` calls go into the package")
     add("--require", choices=LEVELS, help="refuse packages that did not pass on this runner or a better one")
     add("--wheel", action="store_true", help="also repack each package as a wheel, in CHANNEL/wheels")
     add("--plain", action="store_true", help="compile as a stock build does, sharing nothing")
@@ -133,6 +134,7 @@ def _request(arguments: argparse.Namespace) -> Request:
         torch_from=torch_from,
         dry_run=arguments.dry_run,
         verbose=arguments.verbose,
+        warm_up=arguments.warm_up.strip(),
     )
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from rocm_env.core.files import write_json
@@ -40,6 +40,10 @@ class Session:
     allocator: str = ""  # a library to preload into clang
     windows: bool = False  # what it builds for; there is then no store, and no IR is kept
     torch_dir: str = ""
+    recipe: str = ""  # the folder of the rocm-env.toml for porting on demand; empty for each project's own
+    roots: list[str] = field(
+        default_factory=list
+    )  # folders that are ported whole, with or without a setup.py
     records: str = ""  # empty for `folder`
 
     def save(self) -> Path:

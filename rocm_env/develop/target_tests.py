@@ -27,7 +27,9 @@ from rocm_env.gputest.suite import run_suite
 from rocm_env.gputest.verdict import RESULTS, Run, check_run
 from rocm_env.port.findings import Finding
 from rocm_env.port.porter import plan_port
+from rocm_env.project.loads.finding import loading_files
 from rocm_env.project.project_build import ProjectBuild
+from rocm_env.project.script import has_build
 from rocm_env.project.tools import Tools
 from rocm_env.project.wheels import build_unported
 from rocm_env.settings.build import read_build_settings
@@ -76,7 +78,9 @@ class _Suite:
         with open(os.devnull, "wb") as unseen:
             build = ProjectBuild(port, settings, variables, echo=unseen)
             try:
-                wheel = build.wheel(tools.python.executable, self.scratch / "wheel")
+                wheel = build.wheel(
+                    tools.python.executable, self.scratch / "wheel", needs_gpu_code=not loading_files(project)
+                )
             except RefusedError:
                 raise
             except BuildError as error:
@@ -164,15 +168,8 @@ def _on_other_gpu(suite: _Suite) -> TargetResult:
     return _judged(run, "this machine's NVIDIA GPU", suite.settings, has_device_code=False)
 
 
-def _is_buildable(folder: Path) -> bool:
-    pyproject = folder / "pyproject.toml"
-    return (folder / "setup.py").exists() or (
-        pyproject.exists() and b"build-system" in pyproject.read_bytes()
-    )
-
-
 def run_on_targets(request: Request) -> Iterator[TargetResult]:
-    if request.project and not _is_buildable(request.project):
+    if request.project and not has_build(request.project):
         request = replace(request, project=None)
     gfx, runner = request.gfx, request.runner
     if gfx == "native":

@@ -18,8 +18,11 @@ from rocm_env.core.not_source import is_not_source
 from rocm_env.core.text import read_toml, read_user_text
 from rocm_env.environments.wishes import PipWish
 from rocm_env.port.source import GPU_SUFFIXES
+from rocm_env.project.loads.finding import loading_files, loads_at_import
+from rocm_env.project.script import has_build
 from rocm_env.scaffold.metadata import read_loosely, read_metadata
 from rocm_env.scaffold.recipe import package_name
+from rocm_env.settings.build import read_build_settings
 from rocm_env.sources.origins import open_origin
 
 _SELDOM_BUILT = frozenset({"test", "tests", "docs", "doc", "examples", "example", "benchmarks", "benchmark"})
@@ -41,14 +44,6 @@ class Project:
         return self.link if self.tree is None or self.link.startswith("pypi:") else str(self.tree)
 
 
-def is_project(folder: Path) -> bool:
-    """A pyproject.toml may hold nothing but the settings of a linter."""
-    declares = re.search(
-        r"(?m)^\[(project|build-system|tool\.poetry)\]", read_loosely(folder / "pyproject.toml")
-    )
-    return (folder / "setup.py").is_file() or bool(declares)
-
-
 def _walk(root: Path) -> Iterator[tuple[Path, list[str], list[str]]]:
     for parent, folders, names in os.walk(root):
         kept = (
@@ -67,14 +62,17 @@ def builds_gpu_code(folder: Path) -> bool:
 
 
 def is_extension(folder: Path) -> bool:
-    return builds_gpu_code(folder)
+    """It has GPU code that its build compiles, or its import, or a warm-up that it names."""
+    if builds_gpu_code(folder) or read_build_settings(folder).warm_up:
+        return True
+    return any(loads_at_import(folder / name) for name in loading_files(folder))
 
 
 def nested_extensions(root: Path) -> list[Path]:
     """Those inside another belong to that one. A root that builds GPU code keeps its libraries too."""
     found, script = [], read_loosely(root / "setup.py") if builds_gpu_code(root) else ""
     for folder, subfolders, _ in _walk(root):
-        if folder != root and is_project(folder):
+        if folder != root and has_build(folder):
             subfolders.clear()
             found += [folder] if is_extension(folder) and folder.name not in script else []
     return found

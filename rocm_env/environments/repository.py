@@ -15,13 +15,14 @@ from rocm_env.environments.environment_file import read_environment_file
 from rocm_env.environments.projects import (
     Project,
     is_extension,
-    is_project,
     nested_extensions,
     open_project,
     requirements_of,
 )
 from rocm_env.environments.requirements_file import RequirementsReader
 from rocm_env.environments.wishes import PipWish, Wishes
+from rocm_env.project.loads.finding import loading_files
+from rocm_env.project.script import has_build
 from rocm_env.scaffold.metadata import read_loosely
 from rocm_env.sources.folders import snapshot
 from rocm_env.sources.origins import open_origin
@@ -85,7 +86,7 @@ def _environment_file(root: Path) -> Path | None:
     others = [path for path in sorted(root.glob("*.y*ml")) if re.match("env|conda", path.name)]
     if found := next(filter(Path.is_file, usual), None):
         return found
-    if len(others) > 1 and not is_project(root) and not (root / "requirements.txt").is_file():
+    if len(others) > 1 and not has_build(root) and not (root / "requirements.txt").is_file():
         raise InputError(f"{root} has {' and '.join(path.name for path in others)}.", "Name the one to use.")
     return others[0] if len(others) == 1 else None
 
@@ -98,10 +99,15 @@ def _read_folder(repository: Repository) -> None:
     if (root / "requirements.txt").is_file() and not is_read:
         RequirementsReader(root, wishes).read_file(root / "requirements.txt")
     named = {os.path.realpath(wish.link) for wish in wishes.pip if wish.link}
-    for folder in [*([root] if is_project(root) or is_extension(root) else []), *nested_extensions(root)]:
+    for folder in [*([root] if has_build(root) or is_extension(root) else []), *nested_extensions(root)]:
         if os.path.realpath(folder) not in named:
             name = folder.relative_to(root).as_posix()
             wishes.pip.append(PipWish("the repository", name, link=str(folder), editable=folder == root))
+    if not is_extension(root) and (callers := loading_files(root)):
+        repository.notes.append(
+            f"{callers[0]} compiles kernels when it is used. To have them built, name a command that uses "
+            "them as warm_up under [build] in the repository's rocm-env.toml."
+        )
     if not wishes.conda and not wishes.pip:
         raise InputError(f"{root} has no environment.yml, requirements.txt or Python project.", _FORMS)
 

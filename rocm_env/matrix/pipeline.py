@@ -64,6 +64,7 @@ class Pipeline:
             cache=str(cache_root()),
             plain=request.plain,
             runner=request.runner,
+            warm_up=request.warm_up,
             sdk_root=str(cell.provision.sdk_root or ""),
             torch_python=str(cell.provision.torch_python or ""),
         )

@@ -17,7 +17,7 @@ from rocm_env.core.process import is_one_word
 from rocm_env.port.nvidia_gpu import CUDA_RELEASE, CUDA_VERSION_TEXT, capability
 from rocm_env.project.home import CXX_LIBRARY_FOLDER, ports_on_demand
 from rocm_env.project.hooks import SETTINGS_VARIABLE, read_settings
-from rocm_env.project.hooks.settings import Attempt, Borrowed, HookSettings
+from rocm_env.project.hooks.settings import Attempt, Borrowed, HookSettings, WarmUp
 from rocm_env.project.script import forcing_variables
 from rocm_env.project.tools import Tools
 from rocm_env.sdk.variables import sdk_variables
@@ -70,6 +70,7 @@ def _hook_settings(tools: Tools, session: Session) -> HookSettings:
         capability=list(capability()),
         exclude_modules=[],
         attempt=None,
+        warm_up=None,
     )
 
 
@@ -137,6 +138,7 @@ def project_environment(
     *,
     in_build: bool = True,
     attempt: Attempt | None = None,
+    warm_up: WarmUp | None = None,
 ) -> dict[str, str]:
     """A home's environment, changed for a project that is shown the toolkits of `view`."""
     hooks, variables = read_settings(environ), forcing_variables(project) | dict(environ)
@@ -146,7 +148,7 @@ def project_environment(
     if view != "rocm":
         variables = {"FORCE_CUDA": "1", **variables, "CUDA_HOME": hooks["home"]}
     major, minor = capability(settings.cuda_arch)
-    hooks["in_build"], hooks["attempt"] = in_build, attempt
+    hooks["in_build"], hooks["attempt"], hooks["warm_up"] = in_build, attempt, warm_up
     hooks["shows_rocm"], hooks["cuda_version"] = view != "cuda", None if view == "rocm" else CUDA_VERSION_TEXT
     hooks["capability"], hooks["exclude_modules"] = [major, minor], list(settings.exclude_modules)
     return variables | _naming(hooks) | {"ROCM_ENV_CUDA_ARCH": f"{major}{minor}"}

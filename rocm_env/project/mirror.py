@@ -15,6 +15,7 @@ from pathlib import Path
 from rocm_env.core.checked_folder import checked_folder
 from rocm_env.core.digests import value_digest
 from rocm_env.core.files import write_json
+from rocm_env.core.not_source import is_not_source
 from rocm_env.port.findings import Finding
 from rocm_env.project.source_files import source_files
 from rocm_env.settings.recipe_file import FILE_NAME
@@ -47,9 +48,13 @@ class Mirror:
         return [Finding(**fields) for fields in by_source.get(name, [])]
 
 
-def _project_of(source: str) -> Path | None:
-    markers = ("setup.py", "pyproject.toml")
-    return next((up for up in Path(source).parents if any((up / name).is_file() for name in markers)), None)
+def _project_of(source: str, roots: Sequence[str]) -> Path | None:
+    for folder in Path(source).parents:
+        if str(folder) in roots or any((folder / name).is_file() for name in ("setup.py", "pyproject.toml")):
+            return folder
+        if is_not_source(folder):  # an environment or a cache, which may lie inside some project
+            break
+    return None
 
 
 def _with_includes(files: Iterable[str], folders: Sequence[str]) -> dict[str, bytes]:
@@ -66,25 +71,34 @@ def _with_includes(files: Iterable[str], folders: Sequence[str]) -> dict[str, by
     return contents
 
 
-def mirror_for(sources: Sequence[str], folders: Sequence[str], torch_dir: Path | None, cache: Path) -> Mirror:
+def mirror_for(
+    sources: Sequence[str],
+    folders: Sequence[str],
+    torch_dir: Path | None,
+    cache: Path,
+    *,
+    roots: Sequence[str] = (),
+    recipe: Path | None = None,
+) -> Mirror:
     """`folders` are the user's own include folders; all paths are absolute.
 
     A project is ported whole, as `rocm-env build` does it, because one file can decide about another.
     """
-    project = _project_of(sources[0])
+    project = _project_of(sources[0], roots)
+    recipe = recipe or project
     contents = _with_includes(
         [*sources, *(filter(_C_LIKE.search, source_files(project)) if project else ())], folders
     )
     base = Path(os.path.commonpath([*map(os.path.dirname, contents), *([project] if project else [])]))
     named = {os.path.relpath(path, base): data for path, data in sorted(contents.items())}
-    settings = project / FILE_NAME if project and (project / FILE_NAME).is_file() else None
+    settings = recipe / FILE_NAME if recipe and (recipe / FILE_NAME).is_file() else None
     checksums = [(name, hashlib.sha256(data).hexdigest()) for name, data in named.items()]
     place = value_digest(base)
     key = value_digest(checksums, torch_dir, settings and settings.read_bytes().hex(), _porter_stamp())
 
     def fill(staged: Path) -> None:
         _write_copies(staged / "tree", base, named)
-        _port(staged / "tree", torch_dir, project)
+        _port(staged / "tree", torch_dir, recipe)
         for earlier in staged.parent.glob(f"{place}-*"):
             if time.time() - earlier.stat().st_mtime > _KEPT_SECONDS:
                 shutil.rmtree(earlier, ignore_errors=True)
@@ -110,12 +124,12 @@ def _write_copies(root: Path, base: Path, named: dict[str, bytes]) -> None:
             copy.symlink_to(os.path.relpath(first, copy.parent))
 
 
-def _port(root: Path, torch_dir: Path | None, project: Path | None) -> None:
+def _port(root: Path, torch_dir: Path | None, recipe: Path | None) -> None:
     # Imported late: most compiles find their mirror made.
     from rocm_env.port.porter import plan_port
     from rocm_env.settings.build import BuildSettings, read_build_settings
 
-    settings = read_build_settings(project) if project else BuildSettings()
+    settings = read_build_settings(recipe) if recipe else BuildSettings()
     port = plan_port(root, torch_dir, settings.port_options())
     port.write()
     findings = {

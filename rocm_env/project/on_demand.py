@@ -5,6 +5,7 @@ It compiles a ported copy of the sources, and turns the names in what comes back
 
 from __future__ import annotations
 
+import json
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -19,9 +20,12 @@ from rocm_env.compiler.invocation import SEARCH_FLAGS, Invocation, Option
 from rocm_env.compiler.session import Session
 from rocm_env.compiler.wrapper import Reply
 from rocm_env.core.digests import value_digest
+from rocm_env.core.files import write_json
+from rocm_env.port.findings import Finding
 from rocm_env.project.mirror import Mirror, mirror_for
 
 _PLACE = re.compile(r"(?m)(?:^(?!In file included from )|(?<=^In file included from ))([^:\n]+)(?=:\d+:)")
+_FINDINGS_FOLDER = "findings"
 _DEBUG_FLAG = re.compile(r"-g(?!0$|cc)")
 
 
@@ -56,7 +60,11 @@ def _verdict_of_porter(session: Session, invocation: Invocation, mirror: Mirror)
     """In a project's build, which keeps records, the other findings are told once and at the end."""
     said, status = "", 0
     for source in invocation.sources:
-        for each in mirror.findings(source.path):
+        findings = mirror.findings(source.path)
+        if session.records:
+            placed = [replace(each, file=mirror.original_of(each.file)).as_json() for each in findings]
+            write_json(session.records_folder / _FINDINGS_FOLDER / f"{value_digest(placed)}.json", placed)
+        for each in findings:
             is_refused = each.severity == "refused"
             level = "error" if is_refused else "warning"
             text = f"{each.line}: {level}: {each.message} {each.remedy}".rstrip()
@@ -66,6 +74,12 @@ def _verdict_of_porter(session: Session, invocation: Invocation, mirror: Mirror)
                 record_failure(session, os.path.relpath(source.path, mirror.base), f"{each.file}:{text}")
                 status = 1
     return Reply(status, said)
+
+
+def recorded_findings(session: Session) -> list[Finding]:
+    """Of all that was compiled while the session kept records. Their files are absolute."""
+    paths = sorted(session.records_folder.glob(f"{_FINDINGS_FOLDER}/*.json"))
+    return [Finding(**fields) for path in paths for fields in json.loads(path.read_bytes())]
 
 
 def _restore_dependencies(invocation: Invocation, mirror: Mirror) -> None:
@@ -82,7 +96,14 @@ def run(session: Session, role: str, arguments: Sequence[str]) -> Reply:
         return wrapper.run(session, role, arguments)
     forced = [os.path.abspath(value) for flag, value in invocation.options if flag == "-include"]
     torch_dir = Path(session.torch_dir) if session.torch_dir else None
-    mirror = mirror_for(sources + forced, _own_folders(session, invocation), torch_dir, Path(session.cache))
+    mirror = mirror_for(
+        sources + forced,
+        _own_folders(session, invocation),
+        torch_dir,
+        Path(session.cache),
+        roots=session.roots,
+        recipe=Path(session.recipe) if session.recipe else None,
+    )
     verdict = _verdict_of_porter(session, invocation, mirror)
     if verdict.status:
         return verdict

@@ -163,7 +163,8 @@ class ProjectBuild:
 
     def run(self, command: Sequence[str | Path], cwd: Path, *, needs_gpu_code: bool = True) -> None:
         """`command` runs the build script. Without `needs_gpu_code`, GPU code is only preferred."""
-        self._refuse_early()
+        if needs_gpu_code:
+            self._refuse_early()
         if self._in_place:
             self._port.write()
             self._original = set(self._root.rglob("*"))

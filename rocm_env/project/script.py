@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
+from rocm_env.core.text import read_toml
+
 _KNOWS_ROCM = re.compile(r"version\.hip|ROCM_HOME|IS_HIP_EXTENSION|[\"']hip[\"']")
 _READS_VARIABLE = re.compile(r"""(?:getenv|environ\.get|environ)\s*[(\[]\s*["'](\w+)["']""")
 _FORCE_BUILD = re.compile(r"""["'](\w*FORCE_BUILD\w*)["'][^\n]{0,40}?==\s*["'](\w+)["']""")
@@ -14,6 +16,13 @@ def setup_script(project: Path) -> str:
     """Empty if there is none."""
     path = project / "setup.py"
     return path.read_bytes().decode(errors="replace") if path.is_file() else ""
+
+
+def has_build(project: Path) -> bool:
+    """A pyproject.toml may hold nothing but the settings of a linter."""
+    path = project / "pyproject.toml"
+    tables = read_toml(path) if path.is_file() else {}
+    return (project / "setup.py").is_file() or bool({"project", "build-system"} & tables.keys())
 
 
 def views_to_try(project: Path, sees: str, *, has_torch: bool) -> list[str]:

@@ -34,11 +34,12 @@ def _ask(project: Path, settings: BuildSettings, command: Sequence[str], torch_d
 def _compile(project: Path, settings: BuildSettings, command: Sequence[str], torch_dir: str) -> None:
     # Imported late: pip asks for metadata more often than it builds.
     from rocm_env.port.porter import plan_port
+    from rocm_env.project.loads.finding import loading_files
     from rocm_env.project.project_build import ProjectBuild
 
     port = plan_port(project, Path(torch_dir) if torch_dir else None, settings.port_options())
     build = ProjectBuild(port, settings, os.environ, echo=sys.stdout.buffer)
-    build.run(command, Path.cwd())
+    build.run(command, Path.cwd(), needs_gpu_code=not loading_files(project))
     sys.stderr.writelines(f"{finding}\n" for finding in build.findings if finding.severity != "mended")
 
 

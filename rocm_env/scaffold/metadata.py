@@ -15,6 +15,7 @@ from packaging.version import InvalidVersion, Version
 from rocm_env.core.byte_order import decode_with_bom
 from rocm_env.core.errors import InputError
 from rocm_env.core.text import read_toml
+from rocm_env.project.loads.finding import loading_files
 from rocm_env.scaffold.setup_script import SetupScript
 from rocm_env.sources.checkouts import ARCHIVAL
 
@@ -113,7 +114,9 @@ def _strings(parent: dict[str, Any], key: str) -> list[str]:
 
 def read_metadata(root: Path) -> Metadata:
     """PKG-INFO goes first, being what the project's own build worked out."""
-    if not (root / "setup.py").is_file() and not (root / "pyproject.toml").is_file():
+    if not any((root / name).is_file() for name in ("setup.py", "pyproject.toml")) and not loading_files(
+        root
+    ):
         inner = sorted(
             path.parent.name for name in ("setup.py", "pyproject.toml") for path in root.glob(f"*/{name}")
         )

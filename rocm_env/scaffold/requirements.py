@@ -71,6 +71,10 @@ def find_requirements(project: str, metadata: Metadata, survey: Survey, names: C
         spec = names.spec(item)
         if spec and not any(known.partition(" ")[0] == spec.partition(" ")[0] for known in found.run):
             _add(found.test, spec)
+    if survey.loads_kernels:
+        imported = (names.spec(item) for item in _guessed(survey.package_imports, project, metadata))
+        for spec in (*found.run, *(spec for spec in imported if spec and not names.is_own(spec))):
+            _add(found.host, spec)
     if not survey.uses_torch and "torch" in survey.package_imports + survey.test_imports:
         found.test.append("rocm-env-torch ==${{ pytorch }}")
     return found

@@ -10,6 +10,7 @@ from pathlib import Path, PurePosixPath
 
 from rocm_env.core.digests import tree_files
 from rocm_env.port.vendored import library_folder
+from rocm_env.project.loads.finding import loading_files, loads_at_import
 from rocm_env.scaffold.metadata import read_loosely
 from rocm_env.scaffold.setup_script import imported_modules, parse_python
 
@@ -33,6 +34,7 @@ class Survey:
     entry_imports: list[str]  # of the packages' own __init__.py
     package_imports: list[str]
     test_imports: list[str]
+    loads_kernels: bool  # as it runs, so that its build will import it
 
 
 def _is_test(root: Path, path: PurePosixPath) -> bool:
@@ -58,6 +60,7 @@ def survey(root: Path) -> Survey:
         for path in scripts
         if path.parent in packages and path not in of_tests and not _NOT_SHIPPED.intersection(path.parts)
     ]
+    loading = [PurePosixPath(name) for name in loading_files(root, map(str, scripts))]
     own = {part for path in scripts for part in (*path.parent.parts, path.stem)} | set(
         sys.stdlib_module_names
     )
@@ -72,15 +75,17 @@ def survey(root: Path) -> Survey:
     build_files = [path for path in files if str(path) == "setup.py" or path.name == "CMakeLists.txt"]
     kernels = [path for path in files if path.suffix in (".cu", ".cuh", ".hip")]
     setup_and_pyproject = read_loosely(root / "setup.py") + read_loosely(root / "pyproject.toml")
+    entries = [path for path in shipped if path.name == "__init__.py" and path.parent.parent not in packages]
     return Survey(
-        uses_torch=any(_USES_TORCH.search(read_loosely(root / path)) for path in (*build_files, *kernels)),
+        uses_torch=any(
+            _USES_TORCH.search(read_loosely(root / path)) for path in (*build_files, *kernels, *loading)
+        ),
         uses_cmake=(root / "CMakeLists.txt").is_file()
         and bool(re.search(r"cmake|scikit.build|skbuild", setup_and_pyproject, re.IGNORECASE)),
         tests=tests,
         build_imports=imports([PurePosixPath("setup.py")]),
-        entry_imports=imports(
-            path for path in shipped if path.name == "__init__.py" and path.parent.parent not in packages
-        ),
-        package_imports=imports(shipped),
+        entry_imports=imports([*entries, *(path for path in loading if loads_at_import(root / path))]),
+        package_imports=imports([*shipped, *loading]),
         test_imports=imports(of_tests),
+        loads_kernels=bool(loading),
     )

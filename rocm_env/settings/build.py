@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
-from rocm_env.settings.model import FLAG, TEXTS, one_of, setting
+from rocm_env.settings.model import FLAG, TEXT, TEXTS, one_of, setting
 from rocm_env.settings.port import POSED_ARCHS, PortOptions
 from rocm_env.settings.recipe_file import read_recipe_settings
 
@@ -29,6 +29,7 @@ class BuildSettings:
     left_to_pip: tuple[str, ...] = setting(
         TEXTS, (), "Requirements that the package cannot depend on; each is a finding"
     )
+    warm_up: str = setting(TEXT, "", "As `--warm-up`: a shell line whose `load` calls go into the package")
 
     def port_options(self) -> PortOptions:
         return PortOptions(self.warp, self.cuda_arch, self.leave_alone)

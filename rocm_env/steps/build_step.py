@@ -10,23 +10,29 @@ import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from rocm_env.core.cache import cache_root
 from rocm_env.core.errors import InputError
 from rocm_env.core.files import write_json
 from rocm_env.core.job import HANDOVER_FOLDER, MANIFEST_FORMAT, Job
+from rocm_env.core.system import WINDOWS
 from rocm_env.port.findings import Finding
 from rocm_env.port.porter import plan_port
 from rocm_env.project.environment import home_environment
 from rocm_env.project.home import open_home
+from rocm_env.project.loads.finding import loading_files
 from rocm_env.project.project_build import ProjectBuild
+from rocm_env.project.script import has_build
 from rocm_env.project.tools import cell_tools
 from rocm_env.project.wheels import compile_bytecode, install_wheel, top_level_modules
 from rocm_env.sdk.torch import major_minor
 from rocm_env.settings.build import read_build_settings
 from rocm_env.sources.siblings import among_siblings
+from rocm_env.steps.captured import watcher_files
 from rocm_env.steps.import_check import BuiltFor, add_import_check, import_roots
+from rocm_env.steps.warm_up import Installed, WarmUpRun
 from rocm_env.targets import parse_targets, require_known
 
 
@@ -66,19 +72,41 @@ def _build(job: Job, prefix: Path, project: Path) -> None:
     layout, sdk = tools.layout, tools.sdk
     require_known(targets, sdk.clang)
 
-    settings = read_build_settings(Path(os.environ.get("RECIPE_DIR", ".")))
+    recipe, name = Path(os.environ.get("RECIPE_DIR", ".")), os.environ.get("PKG_NAME", project.name)
+    settings = read_build_settings(recipe)
+    settings = replace(settings, warm_up=job.warm_up or settings.warm_up)
     port = plan_port(project, layout.package_dir if layout else None, settings.port_options())
     work, cache = project.parent / ".rocm-env", Path(job.cache) if job.cache else cache_root()
     shutil.rmtree(work, ignore_errors=True)
     session = open_home(work / "front", tools, archs, cache=cache, ported=project, plain=job.plain)
     environ = home_environment(tools, session, os.environ)
     build = ProjectBuild(port, settings, environ, echo=sys.stdout.buffer, given=job.environment)
-    try:
-        wheel = build.wheel(tools.python.executable, work / "wheel")
-    finally:
-        _report(job, findings := build.findings)
-    files = install_wheel(wheel, prefix)
-    name = os.environ.get("PKG_NAME", project.name)
+    warms_up = bool(settings.warm_up or (not WINDOWS and loading_files(project)))
+    original = work / "warm-up" / project.name
+    if warms_up:
+        shutil.copytree(project, original, symlinks=True)
+    files: list[str] = []
+    findings: list[Finding] = []
+    if has_build(project) or not warms_up:
+        try:
+            wheel = build.wheel(tools.python.executable, work / "wheel", needs_gpu_code=not warms_up)
+        finally:
+            _report(job, findings := build.findings)
+        files = install_wheel(wheel, prefix)
+    site_packages = Path(sysconfig.get_path("platlib"))
+    if warms_up:
+        captured, more = WarmUpRun(
+            tools=tools,
+            build=session,
+            settings=settings,
+            recipe=recipe,
+            project=among_siblings(original),
+            installed=Installed(name, site_packages, files, build.has_gpu_code),
+            given=job.environment,
+            work=original.parent,
+        ).run(port)
+        files += captured
+        _report(job, findings := sorted({*findings, *more}))
     built_for = BuiltFor(
         name,
         import_roots(files),
@@ -87,8 +115,8 @@ def _build(job: Job, prefix: Path, project: Path) -> None:
         major_minor(layout.version) if layout else "",
         os.environ.get("rocm") or major_minor(sdk.rocm_version),  # noqa: SIM112
     )
-    site_packages = Path(sysconfig.get_path("platlib"))
-    compile_bytecode(site_packages, [*files, *add_import_check(site_packages, files, built_for)])
+    at_start_up = [*add_import_check(site_packages, files, built_for), *watcher_files(site_packages, name)]
+    compile_bytecode(site_packages, [*files, *at_start_up])
 
     handover = prefix / "info" / HANDOVER_FOLDER
     shutil.rmtree(handover, ignore_errors=True)

@@ -13,7 +13,7 @@ import os
 import sys
 
 from ...core.after_import import around_import
-from .borrowed import borrow_packages
+from .borrowed import borrow_packages, take_from
 from .hand_over import hand_over_if_build
 
 TYPE_CHECKING = False  # every Python starts by loading this, and `typing` is slow to import
@@ -33,6 +33,8 @@ _PATCHES: tuple[tuple[str, str, dict[str, bool]], ...] = (
     ("torch.utils.hipify.hipify_python", "hipify.disable_hipify", {"in_place": False}),
     ("setuptools.command.build_ext", "extensions.patch_build_ext", {"in_build": True}),
     ("setuptools.build_meta", "editable.build_outside_the_tree", {"in_build": True, "in_place": False}),
+    ("torch.utils.cpp_extension", "capture.capture_loads", {"warm_up": True}),
+    ("tvm_ffi.cpp.extension", "capture.capture_loads", {"warm_up": True}),
     ("urllib.request", "downloads.patch_urllib", {"in_build": True}),
 )
 
@@ -51,15 +53,17 @@ def install() -> None:
         hand_over_if_build(settings["supervisor"], sys.argv, sys.orig_argv)
     if settings["borrowed"]:
         borrow_packages(settings["borrowed"])
-    patches = {
-        module: function
+    if warm_up := settings["warm_up"]:
+        take_from(warm_up["site_packages"], warm_up["installed"])
+    patches = [
+        (module, function)
         for module, function, when in _PATCHES
-        if all(settings.get(key) == value for key, value in when.items())
-    }
+        if all(bool(settings.get(key)) == value for key, value in when.items())
+    ]
 
     def patch(module: ModuleType, execute: Callable[[ModuleType], None]) -> None:
-        home, _, function = patches[module.__name__].partition(".")
         execute(module)
-        getattr(importlib.import_module(f".{home}", __name__), function)(module, settings)
+        for home, function in (each.split(".") for name, each in patches if name == module.__name__):
+            getattr(importlib.import_module(f".{home}", __name__), function)(module, settings)
 
-    around_import(patches, patch)
+    around_import(dict(patches), patch)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TypedDict
 
 LISTED_FILE = "listed.json"
+CALL_FILE = "call.json"
 
 
 class Borrowed(TypedDict):
@@ -34,6 +35,12 @@ class Listed(TypedDict):
     is_complete: bool  # false if another build system does some of the work
 
 
+class WarmUp(TypedDict):
+    captured: str  # gets a folder for each call, with its library and CALL_FILE
+    site_packages: str
+    installed: list[str]  # the modules that come from there, and not from the copy of the project
+
+
 class HookSettings(TypedDict):
     home: str  # passes for ROCM_HOME, and holds session.json
     in_place: bool  # the tree is ported already; otherwise the compiler ports what it is given
@@ -51,3 +58,4 @@ class HookSettings(TypedDict):
     capability: list[int]
     exclude_modules: list[str]
     attempt: Attempt | None
+    warm_up: WarmUp | None

@@ -1,0 +1,15 @@
+name: paper
+channels:
+  - pytorch
+  - conda-forge
+  - defaults
+dependencies:
+  - cudatoolkit=11.6
+  - python=3.7.13
+  - pip=22.3.1
+  - pytorch=1.12.1
+  - torchvision=0.13.1
+  - pip:
+    - submodules/saxpy
+    - submodules/doubler
+    - six==1.16.0

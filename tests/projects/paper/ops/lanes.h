@@ -1,0 +1,1 @@
+#define ALL_LANES 0xffffffff
