@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gzip
+import hashlib
 import re
 import subprocess
 from pathlib import Path
@@ -10,6 +11,7 @@ from pathlib import Path
 from rocm_env.compiler.session import Session
 from rocm_env.compiler.slots import run_in_slot
 from rocm_env.compiler.units import Pass
+from rocm_env.core.files import write_file
 
 Outcome = subprocess.CompletedProcess[str]
 
@@ -26,6 +28,14 @@ def split_device_result(result: bytes) -> tuple[bytes, bytes]:
     """The IR and the code object."""
     end = _LENGTH_BYTES + int.from_bytes(result[:_LENGTH_BYTES], "little")
     return result[_LENGTH_BYTES:end], result[end:]
+
+
+def keep_ir(session: Session, device_result: Path) -> bytes:
+    """Files the IR under the hash of its code object, and returns that code object."""
+    ir, code = split_device_result(device_result.read_bytes())
+    digests = f"{hashlib.sha256(code).hexdigest()}-{hashlib.sha256(ir).hexdigest()}"
+    write_file(session.ir_folder / f"{digests}{IR_SUFFIX}", ir)
+    return code
 
 
 def _lowered_ir(machine_ir: bytes) -> bytes:

@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import re
 import shutil
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from rocm_env.compiler.caching import run_cached
-from rocm_env.compiler.codegen import IR_SUFFIX, split_device_result
+from rocm_env.compiler.codegen import keep_ir
 from rocm_env.compiler.depfiles import read_dependencies
+from rocm_env.compiler.device_link import carry_bitcode
 from rocm_env.compiler.fatbin import bundle_symbol, join
 from rocm_env.compiler.session import Session
-from rocm_env.compiler.units import Pass
+from rocm_env.compiler.units import RELOCATABLE, Pass
 from rocm_env.core.files import staged_file, write_file
 
 _PYTHON_NAME = re.compile(rb"\b(?:PY_|_?Py[A-Z_])\w+")
@@ -55,29 +55,25 @@ def _run_device(session: Session, unit: Pass, folder: Path) -> Result:
     return _run(session, unit, folder)
 
 
-def _keep_ir(session: Session, device_result: Path) -> bytes:
-    """Files the IR under the hash of its code object, and returns that code object."""
-    ir, code = split_device_result(device_result.read_bytes())
-    digests = f"{hashlib.sha256(code).hexdigest()}-{hashlib.sha256(ir).hexdigest()}"
-    write_file(session.ir_folder / f"{digests}{IR_SUFFIX}", ir)
-    return code
-
-
 def compile_source(session: Session, host: Pass, output: Path) -> Result:
     """The working folder must be the source root."""
     archs = session.archs if host.language == "hip" else []
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(session.jobs) as pool:
         folder = Path(scratch)
-        pending = [pool.submit(_run_device, session, replace(host, arch=arch), folder) for arch in archs]
+        pending = [pool.submit(_run_device, session, host.for_device(arch), folder) for arch in archs]
         results = [_run(session, host, folder), *(future.result() for future in pending)]
         if failed := next((result for result in results if result.status), None):
             return failed
         host_object = results[0].file
         if output == Path(os.devnull):
             pass
+        elif RELOCATABLE in host.flags:
+            bitcode = {arch: result.file for arch, result in zip(archs, results[1:], strict=True)}
+            with staged_file(output) as temporary:
+                carry_bitcode(session, host, host_object, bitcode, temporary)
         elif archs and bundle_symbol(host_object):
             code = {
-                arch: _keep_ir(session, result.file) for arch, result in zip(archs, results[1:], strict=True)
+                arch: keep_ir(session, result.file) for arch, result in zip(archs, results[1:], strict=True)
             }
             with staged_file(output) as temporary:
                 join(session, host_object, code, temporary)

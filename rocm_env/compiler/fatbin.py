@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from rocm_env.binary.offload_bundle import ALIGNMENT, write_bundle
@@ -22,13 +22,24 @@ def bundle_symbol(host_object: Path) -> str:
     return ""
 
 
+def bundle_assembly(symbols: Sequence[str]) -> str:
+    labels = "".join(f".globl {symbol}\n.hidden {symbol}\n{symbol}:\n" for symbol in symbols)
+    return f'.section .hip_fatbin,"a",@progbits\n.balign {ALIGNMENT}\n{labels}.incbin "content"\n.byte 0\n'
+
+
+def assemble(session: Session, folder: Path, assembly: str, content: bytes) -> Path:
+    """The assembly may include `content` as the file of that name."""
+    (folder / "content").write_bytes(content)
+    command = [session.clang, "--no-default-config", "-c", "-x", "assembler", "-", "-o", "content.o"]
+    capture(command, error=BuildError, cwd=folder, stdin=f'{assembly}.section .note.GNU-stack,"",@progbits\n')
+    return folder / "content.o"
+
+
+def link_relocatable(session: Session, objects: Sequence[Path], output: Path) -> None:
+    capture([session.tool("ld.lld"), "-r", *objects, "-o", output], error=BuildError)
+
+
 def join(session: Session, host_object: Path, code_objects: Mapping[str, bytes], output: Path) -> None:
-    symbol, folder = bundle_symbol(host_object), host_object.parent
-    (folder / "bundle").write_bytes(write_bundle(code_objects))
-    assembly = (
-        f'.section .hip_fatbin,"a",@progbits\n.balign {ALIGNMENT}\n.globl {symbol}\n.hidden {symbol}\n'
-        f'{symbol}:\n.incbin "bundle"\n.byte 0\n.section .note.GNU-stack,"",@progbits\n'
-    )
-    assemble = [session.clang, "--no-default-config", "-c", "-x", "assembler", "-", "-o", "bundle.o"]
-    capture(assemble, error=BuildError, cwd=folder, stdin=assembly)
-    capture([session.tool("ld.lld"), "-r", host_object, folder / "bundle.o", "-o", output], error=BuildError)
+    assembly = bundle_assembly([bundle_symbol(host_object)])
+    bundle = assemble(session, host_object.parent, assembly, write_bundle(code_objects))
+    link_relocatable(session, [host_object, bundle], output)

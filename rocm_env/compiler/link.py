@@ -10,7 +10,7 @@ from rocm_env.compiler.invocation import Option, flatten
 from rocm_env.compiler.link_archives import OLDER_LIBSTDCXX
 from rocm_env.compiler.session import Session
 
-_DROPPED = ("-B", "-fopenmp", "-fuse-ld=", "--hip-link", "-Wl,--sysroot")
+_DROPPED = ("-B", "-fopenmp", "-fgpu-rdc", "-fuse-ld=", "--hip-link", "-Wl,--sysroot")
 
 
 def _linker_words(options: Sequence[Option]) -> Iterator[Option]:
@@ -49,4 +49,6 @@ def link_command(session: Session, role: str, objects: list[str], options: Seque
     # A static C++ library has its newest functions itself.
     static = {"-static-libstdc++", "-static"}.intersection(kept)
     inputs = [flag for flag in session.link_inputs if not (static and OLDER_LIBSTDCXX in flag)]
+    # For the archives, which C programs link too.
+    inputs += ["-Wl,--push-state,--as-needed", "-lstdc++", "-ldl", "-Wl,--pop-state"] if inputs else []
     return [session.clang, driver, *objects, *kept, *session.link_flags, *inputs, *runtime]

@@ -14,7 +14,7 @@ from rocm_env.sdk import Sdk
 # A torch from pip loads the system's libstdc++, which on Ubuntu 22.04, Debian 12 and RHEL 9 lacks two
 # functions that GCC 14's headers make nearly every file refer to.
 OLDER_LIBSTDCXX = "older_libstdcxx"
-SERIAL_OPENMP = "serial_openmp"
+OPENMP = "openmp"
 
 
 def archive_flags(name: str, sdk: Sdk, prefix: Path, cache: Path) -> list[str]:

@@ -32,7 +32,7 @@ _DROPPED = _spellings(
     "allow-unsupported-compiler", "extra-device-vectorization", "source-in-ptx", "src-in-ptx",
     "use-local-env", "display-error-number", "no-compress", "Wext-lambda-captures-this",
     "generate-dependencies-with-compile", "offload-compress",
-) | {"-G", "-Werror", "-fgpu-rdc", "-fno-gnu-unique", "-fno-var-tracking-assignments"}  # fmt: skip
+) | {"-G", "-Werror", "-fno-gnu-unique", "-fno-var-tracking-assignments"}  # fmt: skip
 _NVCC_WARNINGS = re.compile(
     r"all-warnings|cross-execution-space-call|reorder|deprecated-declarations|ext-lambda.*"
 )
@@ -45,7 +45,7 @@ _RENAMED = {
     "--compile": "-c", "--shared": "-shared", "--debug": "-g", "--disable-warnings": "-w",
     "--output-file": "-o",
     "--pre-include": "-include", "--system-include": "-isystem", "--dependency-output": "-MF",
-    "--linker-options": "-Xlinker",
+    "--linker-options": "-Xlinker", "--device-link": "-dlink",
 }  # fmt: skip
 KEPT_WITH_VALUE = frozenset(
     {
@@ -68,9 +68,8 @@ _FAST_MATH = ["-fgpu-flush-denormals-to-zero", "-fgpu-approx-transcendentals"]
 _SWITCHES = {
     "ftz": {"true": ["-fgpu-flush-denormals-to-zero"]},
     "fmad": {"false": ["-ffp-contract=off"]},
-    # Many projects ask for this and have no use for it. One that has fails to link, naming the function.
-    "rdc": {},
-    "relocatable-device-code": {},
+    "rdc": {"true": ["-fgpu-rdc"]},
+    "relocatable-device-code": {"true": ["-fgpu-rdc"]},
     "default-stream": {"per-thread": ["-fgpu-default-stream=per-thread"]},
 }
 LIBRARIES = {
@@ -78,7 +77,7 @@ LIBRARIES = {
     "cublasLt": "hipblaslt", "cusparse": "hipsparse", "cusolver": "hipsolver", "curand": "hiprand",
     "cufft": "hipfft", "nvrtc": "hiprtc", "nccl": "rccl", "c10_cuda": "c10_hip", "torch_cuda": "torch_hip",
     "cudadevrt": "", "culibos": "", "nvToolsExt": "",
-    "gomp": "", "omp": "", "iomp5": "",  # serial_openmp.cpp takes their place
+    "gomp": "", "omp": "", "iomp5": "",  # openmp.cpp takes their place
 }  # fmt: skip
 _HALF_MACROS = {
     "__CUDA_NO_HALF_OPERATORS__": "__HIP_NO_HALF_OPERATORS__",
@@ -170,7 +169,7 @@ def _translate_option(name: str, value: str, given: list[str]) -> list[str]:
     if name.lstrip("-") in _SWITCHES:
         return _SWITCHES[name.lstrip("-")].get(value, [])
     if name in ("-dc", "--device-c"):
-        return ["-c"]
+        return ["-c", "-fgpu-rdc"]
     if name in ("-std", "--std"):
         return [f"-std={_raised(value)}"]
     if name == "-x":

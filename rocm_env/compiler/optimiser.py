@@ -13,6 +13,7 @@ from rocm_env.compiler.units import Pass
 
 # The other flags that bear on optimisation have become attributes in the IR.
 _OPTIMISATION = re.compile(r"-O.*|-f(no-)?(unroll-loops|(tree-)?(slp-)?vectorize)|-mcode-object-version=.*")
+UNOPTIMISED = ("-Xclang", "-disable-llvm-passes")
 _TARGET = ["--no-default-config", "--target=amdgcn-amd-amdhsa", "-nogpulib", "-fPIC", "-w"]
 _ONLY_KERNELS_ARE_CALLED = ["-mllvm", "-amdgpu-internalize-symbols"]
 

@@ -15,17 +15,16 @@ from rocm_env.compiler.nvcc_meaning.arithmetic import FRONT_END_FLAGS, with_nvid
 from rocm_env.compiler.nvcc_meaning.constant_shifts import correcting_flags, reporting_constant_shifts
 from rocm_env.compiler.nvcc_meaning.locks import with_locks_released_in_their_loops
 from rocm_env.compiler.nvcc_meaning.shared_memory import with_aligned_dynamic_shared
-from rocm_env.compiler.optimiser import optimise
+from rocm_env.compiler.optimiser import UNOPTIMISED, optimise
 from rocm_env.compiler.precompiled import precompiled_header
 from rocm_env.compiler.session import Session
 from rocm_env.compiler.slots import run_in_slot
-from rocm_env.compiler.units import Pass
+from rocm_env.compiler.units import RELOCATABLE, Pass
 
 # With or without a precompiled header, these are the file's own errors.
 _OWN_ERROR = re.compile(
     r"error: (use of undeclared|unknown type|no member|no matching|expected|.* file not found)"
 )
-_UNOPTIMISED = ("-Xclang", "-disable-llvm-passes")
 
 log = logging.getLogger(__name__)
 
@@ -62,19 +61,29 @@ def _rewrite(ir: Path, *steps: Callable[[str], str]) -> None:
     ir.write_text(text, encoding="latin-1")
 
 
+def finish_device_code(session: Session, unit: Pass, raw: Path, output: Path) -> Outcome:
+    """From the whole of a code object's unoptimised IR, as text."""
+    optimised, final = map(raw.with_name, ("optimised.ll", "pass.bc"))
+    done = optimise(session, unit, raw, optimised)
+    if not done.returncode:
+        _rewrite(optimised, with_locks_released_in_their_loops)
+        done = optimise(session, unit, optimised, final, UNOPTIMISED)
+    if not done.returncode:
+        done = generate_code(session, unit, final, output)
+    return done
+
+
 def _device_pass(session: Session, unit: Pass, output: Path, dependencies: Path) -> Outcome:
-    raw, optimised, final = map(dependencies.with_name, ("raw.ll", "optimised.ll", "pass.bc"))
-    form = ["-S", "-emit-llvm", *_UNOPTIMISED, *FRONT_END_FLAGS, *TRACK_LINES]
+    raw = dependencies.with_name("raw.ll")
+    form = ["-S", "-emit-llvm", *UNOPTIMISED, *FRONT_END_FLAGS, *TRACK_LINES]
     parsed = _front_end(session, unit, form, raw, dependencies)
     if parsed.returncode:
         return parsed
     _rewrite(raw, with_nvidia_arithmetic, with_aligned_dynamic_shared)
-    done = optimise(session, unit, raw, optimised)
-    if not done.returncode:
-        _rewrite(optimised, with_locks_released_in_their_loops)
-        done = optimise(session, unit, optimised, final, _UNOPTIMISED)
-    if not done.returncode:
-        done = generate_code(session, unit, final, output)
+    if RELOCATABLE in unit.flags:
+        done = optimise(session, unit, raw, output, UNOPTIMISED)
+    else:
+        done = finish_device_code(session, unit, raw, output)
     done.stderr = parsed.stderr + done.stderr
     return done
 

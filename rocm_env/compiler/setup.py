@@ -14,7 +14,7 @@ import rocm_env
 from rocm_env import port
 from rocm_env.compiler.allocator import find_allocator
 from rocm_env.compiler.caching import PASS_ROLE
-from rocm_env.compiler.link_archives import OLDER_LIBSTDCXX, SERIAL_OPENMP, archive_flags
+from rocm_env.compiler.link_archives import OLDER_LIBSTDCXX, OPENMP, archive_flags
 from rocm_env.compiler.session import Session
 from rocm_env.compiler.store import snapshot
 from rocm_env.compiler.toolchain import compiler_identity, host_flags, stored_flags
@@ -184,9 +184,7 @@ def open_session(
         compile_flags=flags,
         link_flags=[*host_flags(sdk, prefix), *(f"-L{path}" for path in (*link_folders, prefix / "lib"))],
         link_inputs=[
-            flag
-            for name in (OLDER_LIBSTDCXX, SERIAL_OPENMP)
-            for flag in archive_flags(name, sdk, prefix, cache)
+            flag for name in (OLDER_LIBSTDCXX, OPENMP) for flag in archive_flags(name, sdk, prefix, cache)
         ],
         builtin_folders=[str(path) for path in builtin_folders],
         header_folders=header_folders,

@@ -10,13 +10,12 @@ from pathlib import Path
 from rocm_env.compiler.invocation import SEARCH_FLAGS, Option, Source, flatten
 from rocm_env.compiler.session import Session
 from rocm_env.core.digests import value_digest
-from rocm_env.core.errors import RefusedError
 from rocm_env.core.paths import path_within
 
 # No host pass depends on its --offload-arch, so one value for all targets lets them share the result.
 HOST_PASS_ARCH = "gfx900"
-# clang's OpenMP code needs LLVM's run time, and a ROCm torch loads GNU's. Such loops run on one thread.
-_DROPPED = ("-fopenmp", "-fdiagnostics-color", "-fcolor-diagnostics", "-B", "-L", "-l", "-Wl,", "-shared")
+_DROPPED = ("-fdiagnostics-color", "-fcolor-diagnostics", "-B", "-L", "-l", "-Wl,", "-shared")
+RELOCATABLE = "-fgpu-rdc"
 _ONE_SIDE = ("--cuda-host-only", "--offload-host-only")  # from CMake's probes; both sides are always run
 _OUTPUTS = (".o", ".o.d", ".partial")
 _PATH_MAPS = ("-fdebug-prefix-map", "-ffile-prefix-map", "-fmacro-prefix-map")
@@ -56,6 +55,11 @@ class Pass:
     def key(self, session: Session) -> str:
         words = [word.replace(session.cache, "") for word in self.all_flags(session)]
         return value_digest(session.compiler, session.front, session.file_names, self.source, words)
+
+    def for_device(self, arch: str) -> Pass:
+        return replace(
+            self, arch=arch, flags=[flag for flag in self.flags if not flag.startswith("-fopenmp")]
+        )
 
     def with_python_headers(self, session: Session, folder: str) -> Pass:
         search = [folder if name == session.python_headers else name for name in self.stored_search]
@@ -98,7 +102,7 @@ def _may_hold_headers(folder: str) -> bool:
 
 
 def host_pass(session: Session, source: Source, options: Sequence[Option]) -> Pass:
-    """A device pass is this one with an arch."""
+    """The device passes are made from this one."""
     gpu = source.language == "hip"
     flags = ["-O3"] if gpu else []  # nvcc and hipcc optimise unless told otherwise
     macros: dict[str, str | None] = {}
@@ -106,8 +110,6 @@ def host_pass(session: Session, source: Source, options: Sequence[Option]) -> Pa
     stored = [*session.header_folders, *filter(None, [session.python_headers])]
     forced = [session.prelude] if gpu else []
     for flag, value in options:
-        if flag == "-fgpu-rdc":
-            raise RefusedError(f"{source.path} asks for relocatable device code, which rocm-env cannot link.")
         if flag in SEARCH_FLAGS:
             folder = portable_path(session, value)
             if folder in (*stored, *session.builtin_folders) or not _may_hold_headers(value):
@@ -125,6 +127,11 @@ def host_pass(session: Session, source: Source, options: Sequence[Option]) -> Pa
             macros[value] = None
         elif flag == "-include":
             forced.append(portable_path(session, value) if os.path.isfile(value) else value)
+        elif flag.partition("=")[0] == "-fopenmp":
+            flags += [] if session.windows else ["-fopenmp=libomp"]  # openmp.cpp has that library's functions
+        elif flag in (RELOCATABLE, "-fno-gpu-rdc"):  # torch adds the second whatever the project asks for
+            # With clang's new driver, host code leaves the registering of kernels to clang's own linker.
+            flags += [flag, "--no-offload-new-driver"] * (flag == RELOCATABLE and gpu and not session.windows)
         elif flag and not flag.startswith(_DROPPED + _ONE_SIDE + _PATH_MAPS):
             flags += flatten([(flag, value)])
     path = portable_path(session, source.path)

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from rocm_env.compiler.compile import compile_source
 from rocm_env.compiler.depfiles import write_dependencies
+from rocm_env.compiler.device_link import device_link_only, link_device_code
 from rocm_env.compiler.failures import record_failure
 from rocm_env.compiler.invocation import Invocation, Source, expand_response_files, flatten, parse
 from rocm_env.compiler.link import link_command
@@ -76,7 +77,13 @@ def _link(session: Session, role: str, invocation: Invocation) -> Reply:
         if session.windows:
             words = windows_commands.linker_arguments(role, objects, invocation.options, invocation.output)
             linked = _link_for_windows(session, words)
+        elif ("-dlink", "") in invocation.options:
+            output, linked = invocation.output or "a_dlink.o", Reply()
+            device_link_only(session, objects, invocation.options, Path(scratch), output)
         else:
+            if ("-r", "") not in invocation.options:
+                bundle = link_device_code(session, objects, invocation.options, Path(scratch))
+                objects += [str(bundle)] if bundle else []
             command = link_command(session, role, objects, invocation.options)
             linked = _run_linker(session, [*command, "-o", invocation.output or "a.out"])
     return linked.after(compiled.diagnostics)

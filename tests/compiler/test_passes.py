@@ -162,21 +162,6 @@ def test_torchs_headers_hold_no_path_of_the_build_that_made_them(toolbox):
     assert (found.returncode, found.stdout) == (1, b"")
 
 
-def test_openmp_code_is_told_of_the_one_thread_that_it_gets(front):
-    front.write(
-        "value.cpp",
-        """#include <omp.h>
-        extern "C" int value() {
-          int sum = 0;
-          omp_set_num_threads(4);
-          #pragma omp parallel reduction(+ : sum)
-          for (int i = omp_get_thread_num(); i < 100; i += omp_get_max_threads()) sum += i;
-          return sum;
-        }""",
-    )
-    assert front.value("-fopenmp", "-lgomp") == 4950
-
-
 def test_nvccs_language_option_holds_for_the_files_before_it(front):
     front.write("kernel.cu.cc", "__global__ void k(int* x) { *x = threadIdx.x; }")
     front.run("nvcc", "-c", "kernel.cu.cc", "-x", "cu", "-o", "kernel.o")

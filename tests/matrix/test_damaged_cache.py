@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from rocm_env.compiler.link_archives import SERIAL_OPENMP, archive_flags
+from rocm_env.compiler.link_archives import OPENMP, archive_flags
 from rocm_env.compiler.native import NativeBuilder
 from rocm_env.core.digests import tree_digest
 from rocm_env.matrix.sources import recipe_folder
@@ -33,7 +33,7 @@ def test_a_ported_copy(tmp_path):
 
 def test_an_archive_for_the_link(default_sdk, toolbox, tmp_path):
     def archive():
-        return Path(archive_flags(SERIAL_OPENMP, default_sdk, toolbox, tmp_path)[0])
+        return Path(archive_flags(OPENMP, default_sdk, toolbox, tmp_path)[0])
 
     good = archive().read_bytes()
     archive().write_bytes(good[:80] + bytes(len(good) - 80))

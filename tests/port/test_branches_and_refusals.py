@@ -149,5 +149,7 @@ def test_what_differs_by_target_needs_a_look(port, code, kind):
         ("parallel for num_threads(n)\nfor (;;) work(omp_get_thread_num());", []),
     ],
 )
-def test_an_openmp_region_that_counts_on_its_team_gets_a_look(port, region, looks):
+def test_an_openmp_region_that_counts_on_its_team_gets_a_look_on_windows(port, monkeypatch, region, looks):
+    assert port(f"#pragma omp {region}").said("look") == []
+    monkeypatch.setattr("rocm_env.port.rules.openmp.WINDOWS", True)
     assert port(f"#pragma omp {region}").said("look") == looks

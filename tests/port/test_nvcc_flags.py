@@ -17,7 +17,7 @@ from rocm_env.compiler.nvcc_flags import translate
         ("-Xcompiler '-pipe -Wl,-z,now'", "-pipe -Wl,-z,now"),
         ("-Xcompiler -ffast-math", "-Xarch_host -ffast-math"),
         ("--use_fast_math", "-fgpu-flush-denormals-to-zero -fgpu-approx-transcendentals"),
-        ("--fmad=false -ftz false -rdc=true", "-ffp-contract=off"),
+        ("--fmad=false -ftz false -rdc=true", "-ffp-contract=off -fgpu-rdc"),
         ("-std=c++14 --std c++17 -std=gnu++1z -std=c++23 -std=c11",
          "-std=c++20 -std=c++20 -std=gnu++20 -std=c++23 -std=c11"),
         ("-lcusparse -l cublas -lcudart_static -lcudadevrt -lm", "-lhipsparse -lhipblas -lamdhip64 -lm"),

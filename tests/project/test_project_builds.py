@@ -68,6 +68,20 @@ def test_a_script_that_gives_up_on_rocm_is_shown_cuda_and_a_module_can_be_left_o
     assert build(script, {"a.cu": KERNEL, "fast.cu": PTX}, exclude_modules=("fa*",)) == ["a"]
 
 
+def test_two_sources_of_one_name_and_relocatable_device_code(build):
+    script = """
+options = dict(dlink=True, extra_compile_args={"nvcc": ["-rdc=true"], "cxx": []})
+modules = [CUDAExtension("a", ["a.cpp", "a.cu", "b.cu"], extra_link_args=["-Wl,-z,defs"], **options)]
+setup(name="p", version="1", packages=[], ext_modules=modules, cmdclass={"build_ext": BuildExtension})
+"""
+    files = {
+        "a.cpp": "void launch();\nvoid call() { launch(); }",
+        "a.cu": "__device__ int f();\n__global__ void k() { f(); }\nvoid launch() { k<<<1, 1>>>(); }",
+        "b.cu": "__device__ int f() { return 1; }",
+    }
+    assert build(script, files, sees="both") == ["a"]
+
+
 def test_a_source_that_cannot_work_is_refused_before_any_compiles(build, tmp_path):
     with pytest.raises(RefusedError, match=r"fast\.cuh:2: Inline PTX"):
         build('build("a.cu", "b.cu")', {"a.cu": KERNEL, "b.cu": '#include "fast.cuh"', "fast.cuh": PTX})

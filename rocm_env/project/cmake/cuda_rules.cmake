@@ -1,8 +1,7 @@
 # Read after CMake's own rules for nvcc.
 
-# The front compiles each file's device code whole, so there is nothing to link on the device.
+# The wrapper links relocatable device code as part of the ordinary link.
 set(CMAKE_CUDA_COMPILER_HAS_DEVICE_LINK_PHASE FALSE)
-set(_CMAKE_CUDA_RDC_FLAG "")
 
 # A library that the host compiler links needs HIP's run time as well.
 set(CMAKE_CUDA_RUNTIME_LIBRARY_LINK_OPTIONS_STATIC amdhip64)

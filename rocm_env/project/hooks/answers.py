@@ -43,8 +43,10 @@ def patch_cpp_extension(module: Any, settings: HookSettings) -> None:
         # The tree is ported already, so torch's hipify is kept away from it.
         hipify: Any = importlib.import_module("torch.utils.hipify.hipify_python")
         stock_hipify, hipify.hipify = hipify.hipify, lambda *_, **__: {}
-        # There is no device link step: the wrapper compiles each file's device code whole.
-        kwargs = {key: value for key, value in kwargs.items() if key not in ("dlink", "dlink_libraries")}
+        # The wrapper links relocatable device code as part of the ordinary link.
+        kwargs.pop("dlink", None)
+        if device_libraries := kwargs.pop("dlink_libraries", None):
+            kwargs["libraries"] = [*kwargs.get("libraries", ()), *device_libraries]
         if isinstance(kwargs.get("extra_compile_args"), dict):
             kwargs["extra_compile_args"].pop("nvcc_dlink", None)
         sources = [relative_or_absolute(source) for source in sources]

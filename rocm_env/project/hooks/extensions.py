@@ -33,11 +33,26 @@ def patch_build_ext(module: Any, settings: HookSettings) -> None:
 
     def build_extensions(self: Any) -> None:
         windows.patch_compiler(self.compiler, settings["home"])
+        _keep_objects_apart(self.compiler)
         stock_build(self)
 
     stock_build = module.build_ext.build_extensions
     module.build_ext.finalize_options, module.build_ext.run = finalize_options, run
     module.build_ext.build_extensions = build_extensions
+
+
+def _keep_objects_apart(compiler: Any) -> None:
+    """a.cpp and a.cu would both become a.o."""
+    stock_names = compiler.object_filenames
+
+    def object_filenames(sources: list[str], *args: Any, **kwargs: Any) -> list[str]:
+        names = stock_names(sources, *args, **kwargs)
+        return [
+            os.path.splitext(source)[1].join(os.path.splitext(name)) if names.count(name) > 1 else name
+            for source, name in zip(sources, names, strict=True)
+        ]
+
+    compiler.object_filenames = object_filenames
 
 
 def _leave_out(distribution: Any, patterns: list[str]) -> None:
