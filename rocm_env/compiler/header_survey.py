@@ -35,6 +35,7 @@ class Survey:
     changed: str
     headers: list[str]  # as they could be spelled in an #include
     probed: list[str]  # asked for with __has_include
+    meaning: str  # equal for two orders of includes that give the same program
 
     def mentions(self, macro: str) -> bool:
         return _is_listed(macro, self.mentioned)
@@ -63,7 +64,9 @@ def _scanned(files: list[str], scans: Path) -> tuple[list[str], list[str]]:
     return words.split(), probed
 
 
-def survey_of(preprocessed: str, files: Sequence[str], folders: Sequence[str], scans: Path) -> Survey:
+def survey_of(
+    preprocessed: str, files: Sequence[str], folders: Sequence[str], scans: Path, meaning: str
+) -> Survey:
     """`preprocessed` is the output of `-E -dD`, which read `files` by searching `folders`."""
     changed, in_header = set(), False
     for marker, macro in _MARKER_OR_MACRO.findall(preprocessed):
@@ -81,4 +84,4 @@ def survey_of(preprocessed: str, files: Sequence[str], folders: Sequence[str], s
     headers = {file[len(start) :] for file in files for start in starts if file.startswith(start)}
     # A probe that the store answers comes out the same whatever else is searched.
     unanswered = [name for name in probed if not any(os.path.isfile(f"{at}/{name}") for at in folders)]
-    return Survey(_lines(words), _lines(changed), sorted(headers), sorted(unanswered))
+    return Survey(_lines(words), _lines(changed), sorted(headers), sorted(unanswered), meaning)

@@ -15,6 +15,7 @@ from pathlib import Path
 
 from rocm_env.compiler.depfiles import dependency_flags, read_dependencies
 from rocm_env.compiler.header_chain import built_chain, include_flags, include_lines
+from rocm_env.compiler.header_meaning import meaning_of
 from rocm_env.compiler.header_survey import Survey, survey_of
 from rocm_env.compiler.leading_includes import Step, leading_includes
 from rocm_env.compiler.session import Session
@@ -25,7 +26,7 @@ from rocm_env.core.errors import BuildError
 from rocm_env.core.files import locked
 from rocm_env.core.process import capture
 
-FORMAT = 5  # raise it when a survey or a header is made differently
+FORMAT = 6  # raise it when a survey or a header is made differently
 
 # A precompiled header ends with the file's first include of the earliest of these, which run from large to
 # small. What follows is mostly in it already, and differs more from file to file.
@@ -65,6 +66,13 @@ def _mentioned_macros(unit: Pass, survey: Survey) -> dict[str, str | None]:
     return {name: value for name, value in unit.macros.items() if survey.mentions(name)}
 
 
+def _preprocessed(session: Session, unit: Pass, headers: list[str], *more: str) -> tuple[str, str]:
+    """The text, and its meaning."""
+    command = [session.clang, *unit.mode_flags(session), *macro_flags(unit.macros), "-w", "-E", "-dD", "-"]
+    text = capture([*command, *more], error=BuildError, stdin=include_lines(headers))
+    return text, meaning_of(text, session.builtin_folders[:-1])  # the last is the SDK's
+
+
 def _surveyed(session: Session, unit: Pass, headers: list[str]) -> tuple[Path, Survey]:
     """The folder for these headers under the pass's macros."""
     flags = unit.mode_flags(session)
@@ -79,13 +87,11 @@ def _surveyed(session: Session, unit: Pass, headers: list[str]) -> tuple[Path, S
                 return path.parent, survey
         with tempfile.TemporaryDirectory() as scratch:
             dependencies = Path(scratch, "headers.d")
-            command = [session.clang, *flags, *macro_flags(unit.macros), "-w", "-E", "-dD", "-"]
-            command += dependency_flags(dependencies)
-            text = capture(command, error=BuildError, stdin=include_lines(headers))
+            text, meaning = _preprocessed(session, unit, headers, *map(str, dependency_flags(dependencies)))
             files = [name for name in read_dependencies(dependencies) if os.path.isabs(name)]
         with locked(Path(session.cache, "locks", "scans")):  # so that surveys take up each other's work
             folders = [*unit.stored_search, *session.builtin_folders]
-            survey = survey_of(text, files, folders, home / f"scans-{FORMAT}")
+            survey = survey_of(text, files, folders, home / f"scans-{FORMAT}", meaning)
         folder = home / f"{family}-{value_digest(_mentioned_macros(unit, survey))}"
         write_checked(folder / "survey.json", asdict(survey))
         return folder, survey
@@ -101,10 +107,37 @@ def _fits(unit: Pass, last: Step, survey: Survey) -> bool:
     )
 
 
+def _may_come_first(session: Session, unit: Pass, common: list[str], headers: list[str]) -> bool:
+    """Whether the file means the same if `common` are included ahead of its own `headers`."""
+    folder, survey = _surveyed(session, unit, headers)
+    with locked(Path(session.cache, "locks", folder.name)):
+        if (meaning := read_checked(folder / "reordered.json")) is None:
+            _, meaning = _preprocessed(session, unit, [*common, *headers])
+            write_checked(folder / "reordered.json", meaning)
+    return bool(meaning == survey.meaning)
+
+
+def _is_asked_for_again(folder: Path) -> bool:
+    """Making a header takes longer than the compile that it saves."""
+    asked_before = (folder / "asked").exists()
+    (folder / "asked").touch()
+    return asked_before
+
+
 def _fitting(session: Session, unit: Pass, headers: list[str], last: Step) -> Precompiled | None:
     folder, survey = _surveyed(session, unit, headers)
     if not _fits(unit, last, survey):
         return None
+    # Most files differ only in a few small includes ahead of torch's, so they can all have one header.
+    common = [*(name for name in headers[:1] if name == session.prelude), headers[-1]]
+    if headers != common:
+        if _may_come_first(session, unit, common, headers):
+            headers = common
+            folder, survey = _surveyed(session, unit, common)
+            if not _fits(unit, last, survey):
+                return None
+        elif not _is_asked_for_again(folder):
+            return None
     flags = [*unit.mode_flags(session), *macro_flags(_mentioned_macros(unit, survey))]
     return Precompiled(include_flags(built_chain(session, folder, headers, flags)), unit.macros)
 

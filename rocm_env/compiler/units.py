@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -17,6 +18,7 @@ HOST_PASS_ARCH = "gfx900"
 _DROPPED = ("-fdiagnostics-color", "-fcolor-diagnostics", "-B", "-L", "-l", "-Wl,", "-shared")
 RELOCATABLE = "-fgpu-rdc"
 _ONE_SIDE = ("--cuda-host-only", "--offload-host-only")  # from CMake's probes; both sides are always run
+_LAST_WINS = re.compile(r"^(?:-O(?=[0-3sz]?$)|-std=|-fPIC$|-pthread$|-fopenmp=)")
 _OUTPUTS = (".o", ".o.d", ".partial")
 _PATH_MAPS = ("-fdebug-prefix-map", "-ffile-prefix-map", "-fmacro-prefix-map")
 
@@ -101,6 +103,19 @@ def _may_hold_headers(folder: str) -> bool:
     return not all(name.endswith(_OUTPUTS) for name in names)
 
 
+def _last_of_each(flags: list[str]) -> list[str]:
+    """Builds say the same in many ways, such as -O2 -O3, and each way would get a precompiled header."""
+    kinds = [
+        "" if before.startswith(("-X", "-mllvm")) else next(iter(_LAST_WINS.findall(flag)), "")
+        for before, flag in zip(["", *flags], flags, strict=False)
+    ]
+    last = {kind: flag for kind, flag in zip(kinds, flags, strict=True) if kind}
+    return [
+        *(last[kind] for kind in sorted(last)),
+        *(flag for kind, flag in zip(kinds, flags, strict=True) if not kind),
+    ]
+
+
 def host_pass(session: Session, source: Source, options: Sequence[Option]) -> Pass:
     """The device passes are made from this one."""
     gpu = source.language == "hip"
@@ -134,7 +149,7 @@ def host_pass(session: Session, source: Source, options: Sequence[Option]) -> Pa
             flags += [flag, "--no-offload-new-driver"] * (flag == RELOCATABLE and gpu and not session.windows)
         elif flag and not flag.startswith(_DROPPED + _ONE_SIDE + _PATH_MAPS):
             flags += flatten([(flag, value)])
-    path = portable_path(session, source.path)
+    path, flags = portable_path(session, source.path), flags if "-Ofast" in flags else _last_of_each(flags)
     # The cuid names a file's kernels table. Left to clang, it would depend on the folder and on the pass.
     cuid = value_digest(path, macros)[:16]
     return Pass(path, source.language, "", flags, macros, list(dict.fromkeys(search)), stored, forced, cuid)

@@ -96,6 +96,7 @@ def template(tmp_path_factory, toolbox, default_sdk):
     (root / "framework/torch").mkdir(parents=True)
     (root / "framework/torch/extension.h").write_text(FRAMEWORK)
     (root / "framework/framework_detail.h").write_text("constexpr int detail() { return 1; }\n")
+    (root / "framework/framework_settings.h").write_text("#define SCALE 12\n")
     for minor in (11, 12):
         (root / f"python{minor}").mkdir()
         (root / f"python{minor}/Python.h").write_text(f"#define PY_MINOR_VERSION {minor}\n")

@@ -4,6 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from rocm_env.binary.elf import Elf
+from rocm_env.binary.offload_bundle import SECTION, plain_entries
+
 INCLUDE = "#include <torch/extension.h>\n"
 VALUE = 'extern "C" int value() { return scale(); }\n'
 
@@ -24,6 +27,29 @@ def test_what_follows_the_largest_include_does_not_split_the_header(front):
         assert front.value() == 1
         used.add(front.passes("-include-pch")[0].split()[-1])
     assert len(used) == 1
+
+
+def test_includes_ahead_of_the_framework_do_not_split_the_header_or_change_the_code(make_front):
+    shared, plain = make_front("shared"), make_front("plain", precompile=False, ccache="")
+    kernel = "__global__ void k(float* x) { *x = scale() * std::abs(*x) + abs(x[1]); }"
+
+    def device_code(front, before, *flags):
+        front.write("kernel.cu", "".join(f"#include {name}\n" for name in before.split()) + INCLUDE + kernel)
+        return [entry.code for entry in plain_entries(Elf(front.gpu_object(*flags)).section(SECTION))]
+
+    def header():
+        return shared.passes("-include-pch", "--offload-device-only")[0].split()[-1]
+
+    device_code(shared, "")
+    common, other = header(), ("<math.h> <hip/hip_runtime.h> <vector>", "-O2", "-O3")
+    assert device_code(shared, *other) == device_code(plain, *other) != [] and header() == common
+
+
+def test_an_include_that_changes_the_framework_gets_its_own_header_on_second_use(front):
+    front.write("value.cpp", "#include <framework_settings.h>\n" + INCLUDE + VALUE)
+    for name, precompiled in (("FIRST", False), ("SECOND", True)):
+        assert front.value(f"-D{name}") == 12
+        assert bool(front.passes("-include-pch")) == precompiled
 
 
 def test_a_mentioned_macro_gets_a_header_of_its_own(front):
