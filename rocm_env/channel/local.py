@@ -158,16 +158,16 @@ class Channel:
             for path in reversed(_with_records(package)):
                 copy_file(path, folder / path.name)
         slots, names = {slot_of(package.name) for package in new}, {package.name for package in new}
-        older = [
-            old for old in folder.glob("*.conda") if slot_of(old.name) in slots and old.name not in names
-        ]
+        # A package that was deleted by hand has left its records.
+        there = {path.name.rpartition(".conda")[0] + ".conda" for path in folder.glob("*.conda*")}
+        older = [folder / name for name in there - names if slot_of(name) in slots]
         for old in older:
             index.forget(old.name)
         for package, entry in new.items():
             index.serve(package.name, entry)
         index.write(folder)
         for path in (path for old in older for path in _with_records(old)):
-            path.unlink()
+            path.unlink(missing_ok=True)
         for leftover in folder.glob(".*.partial"):
             leftover.unlink(missing_ok=True)
 

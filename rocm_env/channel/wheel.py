@@ -12,6 +12,7 @@ from pathlib import Path
 
 from rocm_env.audit.archives import members
 from rocm_env.audit.elf import Elf, is_loadable
+from rocm_env.channel.wheel_evidence import EVIDENCE, is_evidence, pack_evidence
 from rocm_env.core.errors import InputError
 from rocm_env.core.files import staged_file
 from rocm_env.steps.import_check import record_line
@@ -71,7 +72,10 @@ def _outside_site_packages(files: Mapping[str, bytes], scripts: set[str]) -> Ite
 def write_wheel(package: Path, folder: Path) -> Path:
     inside: dict[str, bytes] = {}
     outside: dict[str, bytes] = {}
+    evidence: dict[str, bytes] = {}
     for name, copy in members(package):
+        if is_evidence(name):
+            evidence[name] = copy.read_bytes()
         if name == "info/index.json":
             index = json.loads(copy.read_bytes())
         elif not _NOT_FOR_WHEELS.match(name):
@@ -91,6 +95,7 @@ def write_wheel(package: Path, folder: Path) -> Path:
     inside[f"{old}/WHEEL"] = (
         f"Wheel-Version: 1.0\nGenerator: rocm-env\nRoot-Is-Purelib: false\nTag: {tag}\n".encode()
     )
+    inside[f"{old}/{EVIDENCE}"] = pack_evidence(evidence)
     scripts = _scripts(inside.get(f"{old}/entry_points.txt", b""))
     files = {f"{stem}.data/{name}": content for name, content in _outside_site_packages(outside, scripts)}
     for name in sorted(inside, key=lambda name: (name.startswith(f"{old}/"), name)):

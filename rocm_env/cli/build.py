@@ -24,8 +24,10 @@ from rocm_env.core.process import pasteable
 from rocm_env.core.system import require_linux
 from rocm_env.core.watching import watched_by
 from rocm_env.gputest.record import LEVELS
+from rocm_env.gputest.verdict import remarks
 from rocm_env.matrix.build import plan_build
 from rocm_env.matrix.cells import Cell, Request
+from rocm_env.matrix.evidence import check_command
 from rocm_env.matrix.execute import execute
 from rocm_env.settings.tool import load_settings
 from rocm_env.targets.choice import targets_for
@@ -77,6 +79,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a variable for the project's build",
     )
     add("--warm-up", default="", metavar="CMD", help="a shell line whose `load` calls go into the package")
+    add(
+        "--test-command",
+        metavar="CMD",
+        help="a shell line that counts as one test, run at the project's root",
+    )
+    add("--replay", metavar="FILE", help="test with the calls that `rocm-env record` has kept")
+    add(
+        "--report-memory-faults",
+        action="store_true",
+        help="have the simulator report a bad access, and go on",
+    )
     add("--require", choices=LEVELS, help="refuse packages that did not pass on this runner or a better one")
     add("--wheel", action="store_true", help="also repack each package as a wheel, in CHANNEL/wheels")
     add("--plain", action="store_true", help="compile as a stock build does, sharing nothing")
@@ -118,6 +131,8 @@ def _request(arguments: argparse.Namespace) -> Request:
     ranks = {"none": -1, "auto": len(LEVELS)} | {level: rank for rank, level in enumerate(LEVELS)}
     if arguments.require and ranks[arguments.runner] < ranks[arguments.require]:
         raise InputError(f"--runner {arguments.runner} cannot satisfy --require {arguments.require}.")
+    if arguments.test_command is not None:
+        check_command(arguments.test_command)
     return Request(
         what=tuple(what),
         targets=tuple(targets),
@@ -135,6 +150,9 @@ def _request(arguments: argparse.Namespace) -> Request:
         dry_run=arguments.dry_run,
         verbose=arguments.verbose,
         warm_up=arguments.warm_up.strip(),
+        test_command=(arguments.test_command or "").strip(),
+        replay=Path(arguments.replay).expanduser().resolve() if arguments.replay is not None else None,
+        report_memory_faults=arguments.report_memory_faults,
     )
 
 
@@ -151,6 +169,15 @@ def _print_failures(cells: Sequence[Cell]) -> None:
             if cell.kept_build:
                 command = [executable(), "debug", "shell", "--work-dir", str(cell.kept_build)]
                 print_note(f"  enter the kept build: {pasteable(command)}")
+
+
+def _print_remarks(cells: Sequence[Cell]) -> None:
+    by_remark: dict[str, list[str]] = {}
+    for cell in (cell for cell in cells if cell.package):
+        for remark in remarks(cell.tests or {}):
+            by_remark.setdefault(remark, []).append(cell.label)
+    for remark, labels in by_remark.items():
+        print_note(f"note: {', '.join(labels)}: {remark}")
 
 
 def _install_specs(cell: Cell, channel: Path) -> str:
@@ -193,6 +220,7 @@ def run(arguments: argparse.Namespace) -> int:
         if not arguments.dry_run:
             with progress(cells, verbose=request.verbose) as announce:
                 execute(cells, request, announce)
+            _print_remarks(cells)
             _print_install_lines(cells, request.channel)
             if arguments.wheel:
                 _write_wheels(cells, request.channel)

@@ -23,6 +23,7 @@ COMMANDS = {
     "port": "show what porting a project to HIP mends, and what it cannot",
     "new": "write a recipe for a project",
     "test": "run a package's GPU tests and record the result",
+    "record": "keep the calls that a command makes into an extension, to replay them on its port",
     "sdk": "show which ROCm SDK is used, and why",
     "targets": "explain GPU target names, or detect this machine's",
     "doctor": "check the SDK, the GPUs, torch and the installed extensions",

@@ -10,9 +10,12 @@ from rocm_env.cli.output import print_json, print_note
 from rocm_env.conda import variants
 from rocm_env.conda.pins import pins_for
 from rocm_env.core.errors import InputError
-from rocm_env.core.files import staged_directory
+from rocm_env.core.files import copy_file, staged_directory
+from rocm_env.gputest.replay.file import check_recording
+from rocm_env.matrix.evidence import check_command
 from rocm_env.matrix.sources import by_own_path
 from rocm_env.scaffold.recipe import draft_recipe
+from rocm_env.settings.suite import KEPT_RECORDING
 from rocm_env.sources.origins import open_origin
 
 EXAMPLES = """examples:
@@ -24,6 +27,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = EXAMPLES
     parser.add_argument("what", metavar="WHAT", help="a folder, archive, git URL or pypi:NAME==VERSION")
     parser.add_argument("--output", "-o", metavar="DIR", help="the recipe's folder (default: recipes/NAME)")
+    parser.add_argument("--test-command", metavar="CMD", help="a shell line that is to count as one test")
+    parser.add_argument(
+        "--replay", metavar="FILE", help="a recording to copy beside the recipe, and test with"
+    )
     parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
 
 
@@ -34,14 +41,26 @@ def run(arguments: argparse.Namespace) -> int:
         variants.DEFAULT_PYTHON
     )
     pins = [pin.spec() for pin in pins_for(default)]
+    command, recording = (
+        arguments.test_command or "",
+        arguments.replay and Path(arguments.replay).expanduser(),
+    )
+    if arguments.test_command is not None:
+        check_command(command)
+    if recording:
+        check_recording(recording)
     origin = open_origin(arguments.what)
     with by_own_path(origin):
-        draft = draft_recipe(origin, recipes, chosen, pins)
+        draft = draft_recipe(
+            origin, recipes, chosen, pins, command=command, replay=KEPT_RECORDING if recording else ""
+        )
     folder = chosen or recipes / draft.name
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} is there already.", "Remove it, or name another folder with --output.")
     with staged_directory(folder.resolve()) as staged:
         draft.write(staged)
+        if recording:
+            copy_file(recording, staged / KEPT_RECORDING)
     for finding in draft.findings:
         print_note(f"look: {finding.message} {finding.remedy}")
     print_note(f"Wrote {folder / 'recipe.yaml'}. Build it with:\n  rocm-env build {shlex.quote(str(folder))}")

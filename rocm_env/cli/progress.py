@@ -16,6 +16,7 @@ from rich.text import Text
 
 from rocm_env.cli.output import print_note
 from rocm_env.gputest.record import NO_COUNTS
+from rocm_env.gputest.verdict import QUALIFIED
 from rocm_env.matrix.cells import Cell
 
 _STYLES = {"built": "green", "cached": "green", "failed": "red", "refused": "red", "waiting": "dim"}
@@ -29,7 +30,8 @@ def tests_summary(cell: Cell) -> str:
         return "untested" if cell.package else ""
     if cell.tests.get("status") == "import only":
         return "untested: it ships no tests, and was only imported"
-    return (
+    qualified = f"{cell.tests['status']} on the " if cell.tests.get("status") in QUALIFIED else ""
+    return qualified + (
         "{runner}: {passed} passed, {failed} failed, {skipped} skipped; "
         "{kernels_launched} of {kernels_total} kernels launched"
     ).format(**NO_COUNTS | cell.tests)

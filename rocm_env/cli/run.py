@@ -15,6 +15,7 @@ from rocm_env.core.system import require_linux
 from rocm_env.develop.backend import BACKENDS, choose_backend
 from rocm_env.develop.environment import RUNNERS, develop_environment
 from rocm_env.develop.supplier import supplied_tools
+from rocm_env.gputest.fault_log import GO_ON_VARIABLE
 from rocm_env.project.tools import framework_python
 from rocm_env.sdk.variables import offload_archs
 from rocm_env.settings.tool import Settings, load_settings
@@ -41,6 +42,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--backend", choices=BACKENDS, help="with cuda, nothing is ported and nvcc compiles (default: auto)")
     add("--torch-from", metavar="PYTHON", help="the Python to work in (default: the active environment's)")
     add("--sdk", metavar="SDK", help="auto, default, conda-forge, therock or an SDK's folder")
+    add(
+        "--report-memory-faults",
+        action="store_true",
+        help="have the simulator report a bad access, and go on",
+    )
     add("--print-env", action="store_true", help="print the variables as shell commands, and run nothing")
     add("command", nargs=argparse.REMAINDER, metavar="-- CMD", help="the command and its arguments")
 
@@ -68,6 +74,8 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError("Give either a command or --print-env.", "For example: rocm-env run -- pytest")
     options = {name: getattr(arguments, name) for name in ("backend", "torch_from", "sdk")}
     variables = _environment(arguments, replace(load_settings(), **{k: v for k, v in options.items() if v}))
+    if arguments.report_memory_faults:
+        variables[GO_ON_VARIABLE] = "1"
     if arguments.print_env:
         for name, value in sorted(variables.items() - os.environ.items()):
             print(f"export {name}={shlex.quote(value)}")

@@ -16,6 +16,7 @@ from rocm_env.gputest.gate import require_tested
 from rocm_env.gputest.record import LEVELS, add_result, read_results, record_path
 from rocm_env.gputest.runners import RUNNERS
 from rocm_env.gputest.runners.hardware import matching_gpus
+from rocm_env.gputest.verdict import remarks
 from rocm_env.matrix.package_test import built_for, test_package
 from rocm_env.sdk.pythons import with_gpu_tools
 from rocm_env.targets import detect_gpus, parse_targets
@@ -28,11 +29,22 @@ EXAMPLES = """examples:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = EXAMPLES
     add = parser.add_argument
-    add("packages", nargs="+", metavar="PACKAGE", type=Path, help="a .conda file, or a channel's folder")
+    add(
+        "packages",
+        nargs="+",
+        metavar="PACKAGE",
+        type=Path,
+        help="a .conda file, a wheel, or a channel's folder",
+    )
     add("--runner", default="auto", choices=["auto", *RUNNERS], help="default: the first that can run")
     add("--require", choices=LEVELS, help="fail unless the record then shows a pass on at least this runner")
     add("--torch-from", default="", metavar="PYTHON", help="test in this Python's ROCm torch")
     add("--sdk", default="", metavar="SDK", help="auto, default, conda-forge, therock or an SDK's folder")
+    add(
+        "--report-memory-faults",
+        action="store_true",
+        help="have the simulator report a bad access, and go on",
+    )
     add("--json", action="store_true", help="print the result as one JSON object")
 
 
@@ -58,7 +70,7 @@ def _packages(paths: list[Path], runner: str, environ: Mapping[str, str]) -> lis
     packages: list[Path] = []
     for path in (path.expanduser().resolve() for path in paths):
         if not path.exists():
-            raise InputError(f"{path} does not exist.", "Name a .conda file or a channel's folder.")
+            raise InputError(f"{path} does not exist.", "Name a .conda file, a wheel or a channel's folder.")
         packages += _in_channel(path, runner, environ) if path.is_dir() else [path]
     for package in packages:  # so that no test is run for a result that cannot be kept
         read_results(package)
@@ -82,12 +94,20 @@ def _describe(tests: dict[str, Any]) -> str:
 
 def _test(package: Path, arguments: argparse.Namespace) -> dict[str, Any]:
     print_note(f"{package.name}: testing")
-    report = test_package(package, arguments.runner, arguments.sdk, arguments.torch_from)
+    report = test_package(
+        package,
+        arguments.runner,
+        arguments.sdk,
+        arguments.torch_from,
+        report_memory_faults=arguments.report_memory_faults,
+    )
     log, error = report.pop("log"), report.get("error")
     if "tests" in report:
         add_result(package, report)
         apply_test_record(package)
         print_note(f"{package.name}: {_describe(report['tests'])}\n  record: {record_path(package)}")
+        for remark in remarks(report["tests"]):
+            print_note(f"  note: {remark}")
     if arguments.require and not error:
         try:
             require_tested(package, arguments.require)

@@ -18,7 +18,7 @@ from rocm_env.core.files import locked
 
 def package_cache_lock() -> AbstractContextManager[bool]:
     """Two installers that both lack a package both unpack it, the second over files that the first links."""
-    return locked(cache_root() / "locks" / "package-cache")
+    return locked(cache_root() / "locks" / "package-cache", holder="another build that installs packages")
 
 
 def install_records(prefix: Path, records: Sequence[RepoDataRecord]) -> None:

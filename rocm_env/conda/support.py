@@ -40,7 +40,7 @@ def _packages(
     recipe: Path, variant: Variant, channels: list[Path], inputs: str, launcher: Launcher
 ) -> list[Path]:
     home = _home(recipe, inputs)
-    with locked(cache_root() / "locks" / home.name):
+    with locked(cache_root() / "locks" / home.name, holder=f"another build that makes {recipe.name}"):
         if packages := _intact_packages(home):
             os.utime(home)
             return packages

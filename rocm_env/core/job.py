@@ -28,6 +28,10 @@ class Job:
     sdk_root: str = ""  # an SDK outside the conda prefix
     torch_python: str = ""  # a Python outside the conda prefix, whose torch is to be used
     warm_up: str = ""  # a shell line, in place of that of rocm-env.toml
+    test_command: str = ""  # likewise
+    replay: str = ""  # a recording, likewise
+    keep_calls: str = ""  # where the test step writes a recording of the test command
+    compare_with: str = ""  # such a recording, from a target of the other wave size
     environment: dict[str, str] = field(default_factory=dict)
 
     def save(self, path: Path) -> None:

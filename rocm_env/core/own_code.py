@@ -46,7 +46,9 @@ def _digest(parts: Iterable[Path], package: Path) -> str:
 def building_code(package: Path = PACKAGE) -> str:
     """A digest of what the build step runs. The steps' entry point also imports the test step."""
     entry_points = [package / "__init__.py", package / "steps/main.py"]
-    return _digest([*entry_points, *reached_from(["steps/build_step.py"], package)], package)
+    # A warm-up runs on the simulator, but only what it compiles goes into the package.
+    parts = [part for part in reached_from(["steps/build_step.py"], package) if part.name != "simulator"]
+    return _digest([*entry_points, *parts], package)
 
 
 @functools.cache

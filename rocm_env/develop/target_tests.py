@@ -94,7 +94,7 @@ class _Suite:
             wheel = build_unported(Path(sys.executable), project, self.scratch, os.environ, unseen)
         shutil.unpack_archive(wheel, self.built, "zip")
 
-    def run(self, device: Device, python: Path, name: str) -> list[Outcome]:
+    def run(self, device: Device, python: Path, name: str, runner: str) -> list[Outcome]:
         settings, log = self.settings, self.scratch / f"{name}.log"
         environment = device.environment | settings.environment | {CHILD_VARIABLE: str(self.built)}
         environment["PYTHONPATH"] = os.pathsep.join(
@@ -109,7 +109,7 @@ class _Suite:
                     self.request.folder,
                     Journal(self.scratch / f"{name}.journal"),
                     seconds=settings.test_seconds,
-                    leave_out=settings.leave_out,
+                    leave_out=settings.left_out_on(runner),
                     output=output,
                 )
         except GpuTestError as error:
@@ -152,7 +152,7 @@ def _on_amd_target(suite: _Suite, target: Target, runner_name: str) -> Iterator[
         with runner.device(arch) as device:
             log = suite.scratch / f"{arch}.launches"
             log_launches(device.environment, subject.builder, log)
-            outcomes = suite.run(device, python, arch)
+            outcomes = suite.run(device, python, arch, runner.name)
         kernels = kernels_in(subject.libraries).get(arch, set())
         run = Run(arch, device.name, kernels, launches=read_launches(log, None), outcomes=outcomes)
         result = _judged(run, runner.name, suite.settings, has_device_code=has_device_code)
@@ -163,7 +163,7 @@ def _on_other_gpu(suite: _Suite) -> TargetResult:
     """As the project is, with the machine's own compiler. Its launches are not counted."""
     if suite.request.project:
         suite.build_unported(suite.request.project)
-    outcomes = suite.run(Device("native", dict(os.environ)), Path(sys.executable), "native")
+    outcomes = suite.run(Device("native", dict(os.environ)), Path(sys.executable), "native", "hardware")
     run = Run("native", "unported", set(), outcomes=outcomes)
     return _judged(run, "this machine's NVIDIA GPU", suite.settings, has_device_code=False)
 

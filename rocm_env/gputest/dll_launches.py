@@ -13,6 +13,7 @@ if sys.platform == "win32":
     import ctypes
     import filecmp
     import functools
+    import os
     import threading
     from collections.abc import Callable, Sequence
     from ctypes import c_int, c_void_p
@@ -23,6 +24,7 @@ if sys.platform == "win32":
     from rocm_env.binary.kernel_registration import kernels_of_dll
     from rocm_env.binary.pe import Pe
     from rocm_env.core import win32
+    from rocm_env.gputest.journal import LAUNCH_LOG_VARIABLE
 
     # The number of arguments, and which is the kernel. Each takes one word: a dim3 goes by reference.
     _LAUNCHES = {
@@ -82,3 +84,10 @@ if sys.platform == "win32":
 
             self._callbacks.append(callback := kind(launch))
             win32.overwrite_pointer(slot, ctypes.cast(callback, c_void_p).value or 0)
+
+    @functools.cache
+    def count_launches() -> None:
+        """From now on, if this process is part of a test run."""
+        if folder := os.environ.get(LAUNCH_LOG_VARIABLE):
+            libraries = os.environ.get(LIBRARIES_VARIABLE, "").split(os.pathsep)
+            LaunchCounter(list(map(Path, libraries)), Path(folder, str(os.getpid()))).start()

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from rocm_env.core.errors import GpuTestError
 from rocm_env.gputest.record import LEVELS, Result, read_results
+from rocm_env.gputest.verdict import PARTLY_TESTED, QUALIFIED, remarks
 
 
 def standing_results(results: Sequence[Result]) -> list[Result]:
@@ -26,7 +27,8 @@ def best_runner(package: Path) -> str | None:
 def require_tested(package: Path, level: str | None = None, *, allow_untested: bool = False) -> None:
     """Raises unless the tests pass at `level` or above, and their latest run failed on no runner.
 
-    `allow_untested` lets through a package with no pass, if no `level` is asked for.
+    If no `level` is asked for, a package that is partly tested goes through, and with `allow_untested` one
+    that has no pass.
     """
     results = read_results(package)
     for tests in (result["tests"] for result in standing_results(results)):
@@ -35,13 +37,24 @@ def require_tested(package: Path, level: str | None = None, *, allow_untested: b
                 f"The tests of {package.name} failed on {', '.join(tests['gfx'])} ({tests['runner']}).",
                 f"Mend it, or run `rocm-env test {package} --runner {tests['runner']}` again.",
             )
-    best = best_runner(package)
+    best, statuses = best_runner(package), {each["tests"]["status"] for each in standing_results(results)}
+    if not level and PARTLY_TESTED in statuses:
+        return
     if best is None and (level or not allow_untested):
+        for tests in (result["tests"] for result in standing_results(results)):
+            if tests["status"] in QUALIFIED:
+                raise GpuTestError(
+                    "\n  ".join(
+                        [f"{package.name} has no clean pass on the {tests['runner']}:", *remarks(tests)]
+                    ),
+                    f"Run `rocm-env test {package} --runner hardware` on a machine with that GPU"
+                    + ("." if level else ", or accept it with --allow-untested."),
+                )
         only_imported = any(result["tests"]["status"] == "import only" for result in results)
         raise GpuTestError(
             f"{package.name} is untested"
             + (": it ships no tests, and was only imported." if only_imported else "."),
-            "Give its recipe a test suite."
+            "Build it with --test-command or --replay, or give its recipe a test suite."
             if only_imported
             else f"Run `rocm-env test {package} --runner {level or 'auto'}`.",
         )

@@ -8,10 +8,13 @@ from pathlib import Path
 
 JOURNAL_VARIABLE = "ROCM_ENV_TEST_JOURNAL"
 LEAVE_OUT_VARIABLE = "ROCM_ENV_TEST_LEAVE_OUT"
+RUNNER_VARIABLE = "ROCM_ENV_TEST_RUNNER"  # for a conftest.py that takes a smaller sample on the simulator
 LAUNCH_LOG_VARIABLE = "ROCM_ENV_LAUNCH_LOG"
 # Lines in the launch log, about the launches since the last such line. No test checked what an import or a
 # skipped test launched, so that is discarded.
 KEEP_LAUNCHES, DISCARD_LAUNCHES = "keep", "discard"
+REMARK = "rocm_env_remark"  # the key of a user property that is kept with a passed test
+NOT_COMPARED = "not compared: "
 CANNOT_SIMULATE = "rocm-env cannot simulate "  # as in simulator/runtime/problems.cpp
 
 
@@ -31,6 +34,7 @@ class Progress:
     collected: list[str] = field(default_factory=list)
     running: str = ""  # started, and not finished
     versions: dict[str, str] = field(default_factory=dict)
+    deselected: dict[str, int] = field(default_factory=dict)  # cases, for each test function
 
     @property
     def remaining(self) -> list[str]:
@@ -61,6 +65,7 @@ class Journal:
                 continue
             progress.collected = progress.collected or entry.get("collected", [])
             progress.running = entry.get("running", "")
+            progress.deselected |= entry.get("deselected", {})
             progress.versions |= entry.get("versions", {})
             if "outcome" in entry:
                 progress.outcomes[entry["outcome"]["test"]] = Outcome(**entry["outcome"])

@@ -7,6 +7,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from rocm_env.gputest.verdict import remarks
+
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _ELEMENTS = {"failed": "failure", "skipped": "skipped"}
 
@@ -47,7 +49,7 @@ def junit_xml(package: str, results: Sequence[Mapping[str, Any]]) -> str:
             _add_suite(root, f"{run['gfx']} on {tests['runner']}", run["outcomes"], facts | own)
         # Without this, a suite that launched no kernel, or that never ran, would look green.
         if tests["status"] != "passed" and not tests.get("failed"):
-            message = result.get("error", {}).get("message", tests["status"])
+            message = result.get("error", {}).get("message", "; ".join(remarks(tests)) or tests["status"])
             verdict = {"test": "verdict", "result": "failed" if tests["status"] == "failed" else "skipped"}
             _add_suite(root, f"rocm-env on {tests['runner']}", [{**verdict, "message": message}], facts)
     indent(root)

@@ -22,6 +22,8 @@ class InstalledPackage:
     files: list[str]
     ir_folder: Path
     has_device_code: bool
+    handover: Path
+    built_with: dict[str, object]  # what the record repeats of the manifest
 
     @property
     def libraries(self) -> list[Path]:
@@ -33,16 +35,6 @@ class InstalledPackage:
         folder.mkdir(parents=True, exist_ok=True)
         for name in {Path(file).parts[0] for file in self.files} - {".."}:
             link(folder / name, self.site_packages / name)
-
-    def graft_onto_sources(self, folder: Path) -> None:
-        """Tests in or beside the package's source folder import that, so it gets the installed files."""
-        for name in self.imports:
-            sources = [path.parent for path in folder.glob(f"**/{name}/__init__.py")]
-            for root in (path.parent for path in sources if not (path.parent / "__init__.py").exists()):
-                for file in (file for file in self.files if file.startswith(f"{name}/")):
-                    (root / file).parent.mkdir(parents=True, exist_ok=True)
-                    (root / file).unlink(missing_ok=True)
-                    link(root / file, self.site_packages / file)
 
 
 def read_package(folder: Path, site_packages: Path) -> InstalledPackage:
@@ -64,6 +56,8 @@ def read_package(folder: Path, site_packages: Path) -> InstalledPackage:
         files=manifest["files"],
         ir_folder=handover / "ir",
         has_device_code=manifest.get("device_code", True),
+        handover=handover,
+        built_with={key: manifest[key] for key in ("compiler", "ptx") if key in manifest},
     )
 
 

@@ -1,33 +1,45 @@
-"""Runs an installed package's suite on one device."""
+"""Runs an installed package's suite, test command and recording on one device."""
 
 from __future__ import annotations
 
 import os
+import shutil
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rocm_env.binary.kernels import kernels_in
 from rocm_env.core.errors import GpuTestError
+from rocm_env.core.files import write_json
 from rocm_env.core.python_path import package_link_folder, prepend
+from rocm_env.core.system import WINDOWS
+from rocm_env.gputest.atomic_order import unordered_kernels
+from rocm_env.gputest.command import run_command
 from rocm_env.gputest.device import Device
-from rocm_env.gputest.journal import Journal
+from rocm_env.gputest.fault_log import FAULT_LOG_VARIABLE, FaultLog
+from rocm_env.gputest.journal import LAUNCH_LOG_VARIABLE, RUNNER_VARIABLE, Journal, Outcome, Progress
 from rocm_env.gputest.launch_log import log_launches, read_launches
 from rocm_env.gputest.package import InstalledPackage
+from rocm_env.gputest.project_copy import copy_project, graft_package, read_kept
+from rocm_env.gputest.pytest_settings import suite_call
+from rocm_env.gputest.replay.file import Recording, check_recording
+from rocm_env.gputest.replay.session import SITE, Session
 from rocm_env.gputest.runners.interface import Runner
-from rocm_env.gputest.suite import describe_end, run_suite, run_watched
+from rocm_env.gputest.suite import NoTestRanError, describe_end, run_suite, run_watched
 from rocm_env.gputest.verdict import Run
 from rocm_env.settings.recipe_file import FILE_NAME
 from rocm_env.settings.suite import SuiteSettings
 from rocm_env.simulator.libraries import SOURCES
 
-_PYTEST_FILES = ("pytest.toml", "pytest.ini", ".pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
 # Extensions expect torch's libraries to be loaded before them.
 _IMPORT = """\
 import importlib, importlib.util, sys
 for name in ["torch"] * bool(importlib.util.find_spec("torch")) + sys.argv[1:]:
     importlib.import_module(name)
 """
+_SHOWN_BYTES = 1500
+_REPEATS_FOR_AGREEMENT = 2  # a simulated repeat is slow, and varies little
 
 
 @dataclass
@@ -35,18 +47,20 @@ class PackageRun:
     package: InstalledPackage
     settings: SuiteSettings
     runner: Runner
-    folder: Path  # holds the suite
+    folder: Path  # holds the recipe's test files
     scratch: Path
     arch: str
     device: Device
+    from_pip: Path | None = None  # holds what pip has installed for the tests
 
     def __post_init__(self) -> None:
         self.run = Run(
             self.arch, self.device.name, kernels_in(self.runner.subject.libraries).get(self.arch, set())
         )
         environment = self.device.environment | self.settings.environment
+        environment |= {RUNNER_VARIABLE: self.runner.name, FAULT_LOG_VARIABLE: str(self.scratch / "faults")}
         environment.pop("PYTEST_ADDOPTS", None)
-        prepend(environment, "PYTHONPATH", *(self.folder / path for path in self.settings.python_path))
+        prepend(environment, "PYTHONPATH", *filter(None, [self.from_pip]))
         prepend(environment, "PYTHONPATH", package_link_folder(self.runner.subject.builder.cache))
         if self.runner.python != Path(sys.executable):
             # The other Python keeps its own packages. It gets this one first, and the suite's needs last.
@@ -54,55 +68,143 @@ class PackageRun:
             prepend(environment, "PYTHONPATH", SOURCES / "site", self.scratch / "package")
             environment["ROCM_ENV_LAST_SITE"] = str(self.package.site_packages)
             environment["PYTHONDONTWRITEBYTECODE"] = "1"
-        log_launches(
-            environment, self.runner.subject.builder, self.scratch / "launches", self.package.libraries
-        )
         self.device = replace(self.device, environment=environment)
 
-    def _configuration(self) -> str:
-        """The suite's own pytest settings. pytest would also take those of any folder above the test's."""
-        for path in self.settings.paths[:1]:
-            start = self.folder / path.partition("::")[0]
-            for folder in (each for each in (start, *start.parents) if each.is_relative_to(self.folder)):
-                for file in (folder / name for name in _PYTEST_FILES):
-                    if file.is_file() and b"pytest" in file.read_bytes():
-                        return str(file)
-        return os.devnull
+    def _device_for(self, part: str) -> Device:
+        """Each part of the evidence has a folder of its own, with its own log of launches."""
+        environment, place = dict(self.device.environment), self.scratch / part
+        prepend(environment, "PYTHONPATH", *(place / "files" / path for path in self.settings.python_path))
+        log_launches(environment, self.runner.subject.builder, place / "launches", self.package.libraries)
+        return replace(self.device, environment=environment)
+
+    def _take(self, outcomes: Sequence[Outcome], device: Device) -> None:
+        launches = Path(device.environment[LAUNCH_LOG_VARIABLE])
+        logged = FaultLog(self.scratch / "faults").take_new()
+        self.run.outcomes += outcomes
+        self.run.launches += read_launches(launches, self.runner.subject.libraries)
+        self.run.faults, self.run.stand_ins = logged.faults_passed_over, logged.stand_ins
+        self.run.matrix_forms = logged.matrix_forms
+
+    def _pytest(self, part: str, device: Device, arguments: Sequence[str], cwd: Path) -> Progress:
+        log = self.scratch / part / "pytest.log"
+        try:
+            with log.open("wb") as output:
+                progress = run_suite(
+                    device,
+                    self.runner.python,
+                    [f"--basetemp={self.scratch / part / 'tmp'}", "-q", "--tb=short", *arguments],
+                    cwd,
+                    Journal(self.scratch / part / "journal"),
+                    seconds=self.settings.test_seconds,
+                    leave_out=self.settings.left_out_on(self.runner.name),
+                    output=output,
+                )
+        except NoTestRanError as error:
+            raise GpuTestError(
+                error.message, log.read_text(errors="replace").strip()[-_SHOWN_BYTES:]
+            ) from None
+        finally:
+            sys.stderr.write(log.read_text(errors="replace"))
+        self.run.versions |= progress.versions
+        return progress
 
     def run_suite(self) -> None:
-        settings = self.settings
-        if missing := [
-            path for path in settings.paths if not (self.folder / path.partition("::")[0]).exists()
-        ]:
+        files, device = self.scratch / "suite/files", self._device_for("suite")
+        copy_project(self.package, self.folder, files, with_project=bool(self.settings.root))
+        call = suite_call(self.settings, files)
+        graft_package(self.package, files, for_pytest=True, doctests=call.has_doctests)
+        progress = self._pytest("suite", device, call.arguments, call.cwd)
+        if not progress.outcomes:
             raise GpuTestError(
-                f"test.paths in {FILE_NAME} names {missing[0]}, which is not among the test's files.",
-                "List it under tests.files in the recipe.",
+                f"pytest found no tests on {self.arch} ({self.runner.name}).",
+                f"Check test.paths in {FILE_NAME}.",
             )
-        self.package.graft_onto_sources(self.folder)
-        arguments = [f"--rootdir={self.folder}", f"--confcutdir={self.folder}", "-c", self._configuration()]
-        arguments += [
-            f"--basetemp={self.scratch / 'tmp'}",
-            "-q",
-            "--tb=short",
-            *settings.arguments,
-            *settings.paths,
-        ]
-        progress = run_suite(
-            self.device, self.runner.python, arguments, self.folder, Journal(self.scratch / "journal"),
-            seconds=settings.test_seconds, leave_out=settings.leave_out,
-        )  # fmt: skip
-        self.run.outcomes, self.run.versions = list(progress.outcomes.values()), progress.versions
-        self.run.launches = read_launches(self.scratch / "launches", self.runner.subject.libraries)
+        self.run.deselected = progress.deselected
+        self._take(list(progress.outcomes.values()), device)
+
+    def run_command(self, keep_calls: Path | None = None) -> None:
+        """`keep_calls` gets a recording of it, for a target of the other wave size to be compared with."""
+        place, device, seconds = (
+            self.scratch / "command",
+            self._device_for("command"),
+            self.settings.test_seconds,
+        )
+        root = copy_project(self.package, self.folder, place / "files", with_project=True)
+        graft_package(self.package, place / "files", for_pytest=False)
+        session = Session(place / "calls") if keep_calls else None
+        if session:
+            session.add_variables(device.environment)
+        elif WINDOWS:  # where it counts the launches
+            prepend(device.environment, "PYTHONPATH", SITE)
+        line, python = read_kept(self.package).command, self.runner.python
+        outcome = run_command(line, device, python, cwd=root, scratch=place, seconds=seconds)
+        launched = read_launches(place / "launches", self.runner.subject.libraries)
+        if outcome.result == "passed" and self.package.has_device_code and not launched:
+            outcome = replace(
+                outcome, result="failed", message=f"`{line}` launched no kernel of the package."
+            )
+        if outcome.result == "skipped":
+            shutil.rmtree(place / "launches")
+            (place / "launches").mkdir()
+        self._take([outcome], device)
+        if session and keep_calls and outcome.result == "passed":
+            try:
+                recording = session.finish(
+                    repeats=_REPEATS_FOR_AGREEMENT, seconds=seconds, launch=device.command
+                )
+            except GpuTestError as error:  # this package has passed; the other's record says what is lacking
+                recording = Recording(missed={"the command": error.message.partition(":\n")[0].lower()})
+            recording.made_on["gfx"] = self.arch
+            session.write(recording, keep_calls)
+
+    def _replay(self, part: str, recording: Path) -> tuple[list[Outcome], Device]:
+        place, device = self.scratch / part, self._device_for(part)
+        shutil.copyfile(recording, place / "replay")
+        described = {
+            "imports": self.package.imports,
+            "libraries": list(map(str, self.package.libraries)),
+            "unordered_kernels": unordered_kernels(self.package.ir_folder),
+            "tolerance": self.settings.tolerance,
+        }
+        write_json(place / "package.json", described)
+        arguments = ["-p", "rocm_env.gputest.replay.plugin", "-c", os.devnull, f"--rootdir={place}"]
+        progress = self._pytest(part, device, [*arguments, f"--confcutdir={place}", "replay"], place)
+        return list(progress.outcomes.values()), device
+
+    def run_replay(self, recording: Path) -> None:
+        self.run.recorded_on = check_recording(recording).made_on
+        outcomes, device = self._replay("replay", recording)
+        if not outcomes:
+            raise GpuTestError("The recording has no call whose result can be compared.", "Record more work.")
+        self._take(outcomes, device)
+
+    def compare_with(self, recording: Path) -> None:
+        """The test command stays one test, which fails if the other target's calls gave other results."""
+        theirs = check_recording(recording)
+        other = theirs.made_on["gfx"]
+        outcomes = self._replay("agreement", recording)[0] if theirs.calls else []
+        gaps = [each.message for each in outcomes if each.result == "skipped"]
+        if not theirs.calls:
+            gaps = [f"{name}: {why}" for name, why in theirs.missed.items()]
+            gaps = gaps or ["the command made no call into a torch extension"]
+        agreed = sum(each.result == "passed" for each in outcomes)
+        self.run.agreement = {"with": other, "calls": agreed, "not_compared": sorted(set(gaps))}
+        if differing := [each.message for each in outcomes if each.result == "failed"]:
+            message = f"The results differ from those on {other}, which has 32 lanes. {differing[0]}"
+            self.run.outcomes[-1] = replace(
+                self.run.outcomes[-1], result="failed", message=message, details="\n".join(differing)
+            )
 
     def import_only(self) -> None:
-        environment, seconds, log = self.device.environment, self.settings.test_seconds, self.scratch / "log"
-        command = self.device.command(
-            [str(self.runner.python), "-c", _IMPORT, *self.package.imports], environment
-        )
+        device, seconds, log = self._device_for("import"), self.settings.test_seconds, self.scratch / "log"
+        environment = device.environment
+        command = device.command([str(self.runner.python), "-c", _IMPORT, *self.package.imports], environment)
         with log.open("wb") as output:
-            status = run_watched(command, environment, self.scratch, self.scratch / "start", seconds, output)
+            status = run_watched(
+                command, environment, self.scratch / "import", self.scratch / "start", seconds, output
+            )
         if status != 0:
-            said = log.read_text(errors="replace").strip()[-1500:]
+            said = log.read_text(errors="replace").strip()[-_SHOWN_BYTES:]
             raise GpuTestError(
                 f"Importing {', '.join(self.package.imports)} {describe_end(status, seconds)}:\n{said}"
             )

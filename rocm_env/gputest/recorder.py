@@ -8,7 +8,8 @@ import os
 import platform
 import re
 import sys
-from collections.abc import Generator
+from collections import Counter
+from collections.abc import Generator, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
@@ -17,14 +18,17 @@ from typing import Any
 import pytest
 
 from rocm_env.core.paths import relative_or_absolute
+from rocm_env.core.progress import report_done, report_total
 from rocm_env.gputest import dll_launches
+from rocm_env.gputest.excuses import lacking_in_simulator, lacking_on_machine
+from rocm_env.gputest.fault_log import FAULT_LOG_VARIABLE, FaultLog
 from rocm_env.gputest.journal import (
-    CANNOT_SIMULATE,
     DISCARD_LAUNCHES,
     JOURNAL_VARIABLE,
     KEEP_LAUNCHES,
     LAUNCH_LOG_VARIABLE,
     LEAVE_OUT_VARIABLE,
+    REMARK,
     Journal,
     Outcome,
 )
@@ -32,16 +36,8 @@ from rocm_env.gputest.last_words import stderr_through
 from rocm_env.settings.suite import matching_test
 from rocm_env.simulator.torch_device.startup import PROBLEMS_VARIABLE
 
-_UNSUPPORTED = 801  # as in simulator/runtime/problems.h
+_FAULT, _UNSUPPORTED = 719, 801  # as in simulator/runtime/problems.h
 _MAX_DETAILS = 20_000
-# Failures that come from what a CPU torch lacks, and not from the package.
-_LACKING = {
-    re.compile(
-        r"No module named 'triton|TritonMissing|working triton installation|0 active drivers"
-    ): "Triton",
-    re.compile(r"DispatchStub: missing CUDA kernel"): "one of torch's own GPU kernels",
-    re.compile(r"module 'torch\._C' has no attribute '_cuda"): "this part of torch.cuda",
-}
 
 
 class Recorder:
@@ -50,14 +46,15 @@ class Recorder:
         self._reports: dict[str, list[pytest.TestReport]] = {}
         self._done = journal.read().outcomes  # in earlier processes
         self._launch_log = os.environ.get(LAUNCH_LOG_VARIABLE)
-        if sys.platform == "win32" and self._launch_log:
-            libraries = os.environ.get(dll_launches.LIBRARIES_VARIABLE, "").split(os.pathsep)
-            log = Path(self._launch_log, str(os.getpid()))
-            dll_launches.LaunchCounter(list(map(Path, libraries)), log).start()
+        if sys.platform == "win32":
+            dll_launches.count_launches()
         self._device_lost = False
         library = os.environ.get(PROBLEMS_VARIABLE)
         self._problems = ctypes.CDLL(library) if library else None
         self._collect_problem()
+        self._fault_log = FaultLog(Path(os.environ.get(FAULT_LOG_VARIABLE, os.devnull)))
+        self._fault_log.take_new()
+        self._deselected: Counter[str] = Counter()
 
     def _collect_problem(self) -> tuple[int, str]:
         """Waits for the GPU, so that a fault is laid at the test that caused it."""
@@ -70,7 +67,7 @@ class Recorder:
                 cuda.synchronize()
             except RuntimeError as error:
                 self._device_lost = True
-                return 1, str(error).partition("\n")[0]
+                return _FAULT, str(error).partition("\n")[0]
         return 0, ""
 
     def _collect(self, kind: str) -> str:
@@ -82,11 +79,14 @@ class Recorder:
 
     def _judge(self, report: Any, error: str) -> None:
         kind, problem = self._collect_problem()
-        if not kind and self._problems and report.failed:
-            # A fixture's error is raised again for each test that uses it.
-            lacking = [CANNOT_SIMULATE + what for pattern, what in _LACKING.items() if pattern.search(error)]
-            if found := re.findall(f"{CANNOT_SIMULATE}.*", error) or lacking:
-                kind, problem = _UNSUPPORTED, found[0]
+        logged = self._fault_log.take_new()  # of child processes too
+        if logged.faults and kind in (0, _UNSUPPORTED):
+            kind, problem = _FAULT, logged.faults[0]
+        if not kind and logged.unsupported:
+            kind, problem = _UNSUPPORTED, logged.unsupported[0]
+        if not kind and report.failed:
+            problem = (lacking_in_simulator(error) if self._problems else "") or lacking_on_machine(error)
+            kind = _UNSUPPORTED if problem else 0
         if not kind:
             return
         report.__dict__.pop("wasxfail", None)
@@ -104,7 +104,11 @@ class Recorder:
     @pytest.hookimpl(hookwrapper=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, None]:
         self._journal.note(running=collector.nodeid)
-        report = (yield).get_result()
+        result = yield
+        if result.excinfo and isinstance(ending := result.excinfo[1], SystemExit):
+            why = f"Importing it calls sys.exit({ending.code!r}). A script can be the --test-command."
+            result.force_result(pytest.CollectReport(collector.nodeid, "failed", why, []))
+        report = result.get_result()
         self._judge(report, "\n".join(re.findall(r"^E .*", report.longreprtext, re.MULTILINE)))
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
@@ -130,6 +134,13 @@ class Recorder:
                 )
         self._settle_launches(DISCARD_LAUNCHES)
         self._journal.note(collected=[item.nodeid for item in items], versions=_versions())
+        report_total("tests", len(items))
+
+    def pytest_deselected(self, items: Sequence[pytest.Item]) -> None:
+        self._deselected.update(item.nodeid.partition("[")[0] for item in items)
+
+    def pytest_collection_finish(self) -> None:
+        self._journal.note(deselected=self._deselected)
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
         self._journal.note(running=nodeid)
@@ -155,6 +166,7 @@ class Recorder:
             )
         self._settle_launches(DISCARD_LAUNCHES if outcome.result == "skipped" else KEEP_LAUNCHES)
         self._journal.add(outcome)
+        report_done("tests", nodeid)
         if self._device_lost:
             pytest.exit(
                 "the GPU cannot be used after a fault; the other tests get a new process", returncode=70
@@ -175,7 +187,8 @@ def _outcome(test: str, reports: list[Any]) -> Outcome:
     seconds = round(sum(getattr(report, "duration", 0) for report in reports), 3)
     if failed := next((report for report in reports if report.failed), None):
         crash, text = getattr(failed.longrepr, "reprcrash", None), failed.longreprtext
-        message = crash.message if crash else text.strip().rpartition("\n")[2].removeprefix("E ").strip()
+        said = re.findall(r"(?m)^E +(\S.*)", text) or [text.strip().rpartition("\n")[2]]
+        message = crash.message if crash else said[-1]
         output = "".join(f"\n--- {title} ---\n{content}" for title, content in failed.sections if content)
         return Outcome(test, "failed", message[:1000], seconds, (text + output)[:_MAX_DETAILS])
     if skipped := next((report for report in reports if report.skipped), None):
@@ -184,7 +197,19 @@ def _outcome(test: str, reports: list[Any]) -> Outcome:
         return Outcome(test, "skipped", reason.removeprefix("Skipped: "), seconds)
     if not any(report.when == "call" for report in reports):
         return Outcome(test, "skipped", "its body was not run", seconds)
-    return Outcome(test, "passed", "", seconds)
+    remarks = [text for key, text in reports[-1].user_properties if key == REMARK]
+    return Outcome(test, "passed", "; ".join(remarks), seconds)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config, args: list[str]) -> None:
+    """A project's options may ask for workers, whose faults nobody would see, or for a coverage figure."""
+    known = early_config.known_args_namespace
+    if getattr(known, "numprocesses", None):
+        args.append("--numprocesses=0")
+    if getattr(known, "cov_source", None):
+        known.no_cov = True
+        args.append("--no-cov")
 
 
 def pytest_configure(config: pytest.Config) -> None:

@@ -30,13 +30,11 @@ MAX_CRASHES = 20
 _CLEAN_ENDS = (0, 5)  # pytest's statuses for passed and for nothing collected
 _TESTS_FAILED = 1
 _USAGE_ERROR = 4
-_OWN_OPTIONS = (
-    "-p",
-    "rocm_env.gputest.recorder",
-    "-p",
-    "no:cacheprovider",
-    "--continue-on-collection-errors",
-)
+_OWN_OPTIONS = ("-p", "rocm_env.gputest.recorder", "--continue-on-collection-errors")
+
+
+class NoTestRanError(GpuTestError):
+    """pytest's own output says why."""
 
 
 def run_watched(
@@ -81,7 +79,8 @@ def run_suite(
         JOURNAL_VARIABLE: str(journal.path),
         LEAVE_OUT_VARIABLE: json.dumps(leave_out or {}),
     }
-    command = device.command([str(python), "-m", "pytest", *_OWN_OPTIONS, *arguments], variables)
+    options = [*_OWN_OPTIONS, "-o", f"cache_dir={journal.path}.cache", *arguments]
+    command = device.command([str(python), "-m", "pytest", *options], variables)
     known = 0
     for _ in range(MAX_CRASHES):
         status = run_watched(command, variables, cwd, journal.path, seconds, output)
@@ -91,7 +90,7 @@ def run_suite(
         elif status in _CLEAN_ENDS:
             break
         elif not progress.outcomes:
-            raise GpuTestError(
+            raise NoTestRanError(
                 f"pytest {ending} before it ran a test.", "Its message is in the output above."
             )
         elif status == _TESTS_FAILED or len(progress.outcomes) == known or not progress.remaining:

@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import re
+import shlex
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from rocm_env.binary.kernels import LIBRARY_NAMESPACES, function_name
 from rocm_env.core.errors import GpuTestError
-from rocm_env.gputest.journal import Outcome
+from rocm_env.gputest.excuses import is_about_torch
+from rocm_env.gputest.journal import CANNOT_SIMULATE, NOT_COMPARED, Outcome
 from rocm_env.settings.recipe_file import FILE_NAME
 from rocm_env.settings.suite import SuiteSettings, matching_kernel, matching_test
 
 RESULTS = ("passed", "failed", "skipped")
+# Nothing failed, and yet these are no clean pass.
+PARTLY_TESTED, WITH_FAULTS = QUALIFIED = ("partly tested", "passed with faults")
 _SHOWN = 5
 _SIGNS = {
     "races": re.compile("with no barrier in between"),
@@ -33,6 +37,12 @@ class Run:
     launches: Counter[str] = field(default_factory=Counter)
     outcomes: list[Outcome] = field(default_factory=list)
     versions: dict[str, str] = field(default_factory=dict)
+    deselected: dict[str, int] = field(default_factory=dict)
+    faults: list[str] = field(default_factory=list)  # that the simulator reported, and went on
+    stand_ins: list[str] = field(default_factory=list)  # vendor libraries whose work the CPU did
+    matrix_forms: list[str] = field(default_factory=list)  # the matrix instructions that were simulated
+    recorded_on: dict[str, str] = field(default_factory=dict)  # where the replayed calls were made
+    agreement: dict[str, Any] = field(default_factory=dict)  # with a target of the other wave size
 
     def with_result(self, result: str) -> list[Outcome]:
         return [outcome for outcome in self.outcomes if outcome.result == result]
@@ -42,6 +52,17 @@ class Run:
         """The project's own `__global__` functions of which no instantiation ran."""
         idle = set(map(function_name, self.kernels)) - set(map(function_name, self.launches))
         return sorted(name for name in idle if not name.startswith(LIBRARY_NAMESPACES))
+
+    @property
+    def untested(self) -> list[str]:
+        """The reasons of those skips that leave some of the package's GPU code unchecked."""
+        reasons = dict.fromkeys(outcome.message for outcome in self.with_result("skipped"))
+        return [
+            reason
+            for reason in reasons
+            if reason.startswith((CANNOT_SIMULATE, NOT_COMPARED))
+            and (self.functions_never_launched or not is_about_torch(reason))
+        ]
 
     def as_json(self) -> dict[str, object]:
         return {
@@ -53,6 +74,7 @@ class Run:
             ],
             "launched": dict(sorted(self.launches.items())),
             "never_launched": sorted(self.kernels - set(self.launches)),
+            "deselected": self.deselected,
         }
 
 
@@ -62,11 +84,17 @@ def _listed(lines: Sequence[str]) -> str:
 
 
 def _described(outcomes: Sequence[Outcome]) -> str:
-    return _listed([f"{each.test}: {' '.join(each.message.split())[:400]}" for each in outcomes])
+    return _listed([f"{each.test}: {' '.join(each.message.split())[:600]}" for each in outcomes])
 
 
 def _remedy(failed: Sequence[Outcome]) -> str:
     checks = [check for check, sign in _SIGNS.items() if any(sign.search(each.message) for each in failed)]
+    if not checks and any(
+        re.match(r"(?s).*Call \d+ of .*relative tolerance", each.message) for each in failed
+    ):
+        return f"If that is only rounding, give the function a larger [test.tolerance] in {FILE_NAME}."
+    if not checks and any("No module named" in each.message for each in failed):
+        return f"If the tests need that module, list it under test.pip in {FILE_NAME}."
     return "".join(
         f"If that is known to be harmless, name the kernel under [test.tolerate.{check}] in {FILE_NAME}."
         for check in checks[:1]
@@ -79,8 +107,6 @@ def check_run(run: Run, runner: str, settings: SuiteSettings, *, has_device_code
         raise GpuTestError(
             f"{len(failed)} of {len(run.outcomes)} tests failed {where}:{_described(failed)}", _remedy(failed)
         )
-    if not run.outcomes:
-        raise GpuTestError(f"pytest found no tests {where}.", f"Check test.paths in {FILE_NAME}.")
     if not run.with_result("passed"):
         raise GpuTestError(f"Every test was skipped {where}:{_described(skipped)}")
     if has_device_code and not run.launches:
@@ -90,7 +116,7 @@ def check_run(run: Run, runner: str, settings: SuiteSettings, *, has_device_code
             "Run tests that use the `cuda` device.",
         )
     if settings.skips is not None:
-        expected = [*settings.skips, *settings.leave_out]
+        expected = [*settings.skips, *settings.left_out_on(runner)]
         if unlisted := [outcome for outcome in skipped if not matching_test(expected, outcome.test)]:
             raise GpuTestError(
                 f"{len(unlisted)} tests were skipped {where} that the recipe does not list:"
@@ -106,8 +132,50 @@ def check_run(run: Run, runner: str, settings: SuiteSettings, *, has_device_code
             )
 
 
+def status_of(runs: Sequence[Run]) -> str:
+    """Of runs that `check_run` has let through."""
+    if any(run.faults for run in runs):
+        return WITH_FAULTS
+    return PARTLY_TESTED if any(run.untested for run in runs) else "passed"
+
+
+def remarks(tests: Mapping[str, Any]) -> list[str]:
+    """What a reader of a `summary` should know besides its counts, a line for each thing."""
+    lines = [f"{PARTLY_TESTED}: {reason}" for reason in tests.get("untested", [])]
+    lines += (f"went on after a GPU fault: {fault}" for fault in tests.get("faults", []))
+    lines += (f"known fault of {name}: {text}" for name, text in tests.get("known_faults", {}).items())
+    if names := tests.get("stand_ins"):
+        lines.append(f"a stand-in on the CPU did the work of {', '.join(names)}")
+    if forms := tests.get("matrix_forms"):
+        lines.append(f"matrix instructions ran as {', '.join(forms)}")
+    if (made_on := tests.get("recorded_on")) is not None:
+        lines.append(f"compared with calls recorded on {made_on.get('device', 'a CPU')}")
+    if names := tests.get("too_large"):
+        lines.append(f"too large for the tests' copy of the project: {', '.join(names[:_SHOWN])}")
+    if count := tests.get("deselected"):
+        lines.append(f"{count} tests were deselected")
+    if agreement := tests.get("agreement"):
+        if agreement["calls"]:
+            lines.append(f"{agreement['calls']} calls give the same results as on {agreement['with']}")
+        lines += (f"not compared with {agreement['with']}: {why}" for why in agreement["not_compared"])
+    lines += (
+        f"this script may serve as a test: --test-command {shlex.quote(command)}"
+        for command in tests.get("offered_commands", [])
+    )
+    return lines
+
+
 def summary(runner: str, status: str, runs: Sequence[Run]) -> dict[str, Any]:
-    """`status` is passed, failed or import only. Counts add up over the archs; kernels count once."""
+    """Counts add up over the archs; kernels count once."""
+    if_any = {
+        "untested": sorted({reason for run in runs for reason in run.untested}),
+        "faults": sorted({fault for run in runs for fault in run.faults}),
+        "stand_ins": sorted({name for run in runs for name in run.stand_ins}),
+        "matrix_forms": sorted({form for run in runs for form in run.matrix_forms}),
+        "recorded_on": next((run.recorded_on for run in runs if run.recorded_on), None),
+        "deselected": sum(sum(run.deselected.values()) for run in runs),
+        "agreement": next((run.agreement for run in runs if run.agreement), None),
+    }
     kernels = {symbol for run in runs for symbol in run.kernels}
     skips = Counter(outcome.message for run in runs for outcome in run.with_result("skipped"))
     return {
@@ -122,4 +190,5 @@ def summary(runner: str, status: str, runs: Sequence[Run]) -> dict[str, Any]:
         "warnings": sum(bool(outcome.warning) for run in runs for outcome in run.outcomes),
         "gfx": [run.arch for run in runs],
         "devices": [run.device for run in runs],
+        **{key: value for key, value in if_any.items() if value},
     }

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from threading import Event
 from typing import Any, Literal
 
 from rocm_env.conda.recipes import Recipe
@@ -37,9 +38,19 @@ class Request:
     dry_run: bool = False
     verbose: bool = False
     warm_up: str = ""
-    provided: tuple[
-        str, ...
-    ] = ()  # packages that come with torch, so that no recipe is built for them unasked
+    provided: tuple[str, ...] = ()  # packages that come with torch, for which no recipe is built unasked
+    test_command: str = ""
+    replay: Path | None = None
+    report_memory_faults: bool = False
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What goes into a package for its tests, besides the suite."""
+
+    command: str = ""
+    recording: Path | None = None  # in the cache
+    recording_digest: str = ""
 
 
 @dataclass(frozen=True)
@@ -64,6 +75,10 @@ class Cell:
     provision: Provision = field(default_factory=Provision)
     recipe: Recipe | None = None  # the environment's, unless its sources depend on the target
     needed_by: dict[str, str] = field(default_factory=dict)  # for what each other package needs this one
+    evidence: Evidence = field(default_factory=Evidence)
+    reference: Cell | None = None  # a 32-lane cell whose results this one's must agree with
+    is_reference: bool = False
+    has_ended: Event = field(default_factory=Event)
     activity: Activity = field(default_factory=Activity)
     status: Status = "planned"
     stage: str = "waiting"

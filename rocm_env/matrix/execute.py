@@ -23,7 +23,7 @@ _GRACE_SECONDS = 2  # for threads to clean up after an interruption
 
 def mark_cached(cells: Sequence[Cell], request: Request) -> None:
     stock = Channel(request.channel).stock({cell.name for cell in cells})
-    for cell in cells:
+    for cell in sorted(cells, key=lambda cell: not cell.is_reference):
         if cell.status == "planned" and take_from_channel(cell, request, stock):
             cell.status = cell.stage = "cached"
 
@@ -60,6 +60,7 @@ def _run(cell: Cell, request: Request, launcher: Launcher, announce: Callable[[C
     except OSError as error:
         _fail(cell, from_os_error(error))
     cell.activity.follow(None)
+    cell.has_ended.set()
     cell.seconds, cell.stage = time.monotonic() - started, cell.status
     announce(cell)
 
@@ -83,7 +84,13 @@ def execute(cells: Sequence[Cell], request: Request, announce: Callable[[Cell], 
 
     try:
         while waiting or running:
-            ready = [cell for cell in waiting if finished.issuperset(cell.prerequisites)]
+            # A cell's tests wait for its reference, which must not be left without a thread.
+            ready = [
+                cell
+                for cell in waiting
+                if finished.issuperset(cell.prerequisites) and cell.reference not in waiting
+            ]
+            ready.sort(key=lambda cell: not cell.is_reference)
             for cell in ready[: at_once - len(running)]:
                 waiting.remove(cell)
                 # A daemon, because nothing can wake a thread that waits for another build's lock.

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import yaml
 
+from rocm_env.channel.wheel_evidence import package_of_wheel
 from rocm_env.conda.index import link_channel, read_index
 from rocm_env.conda.metadata import read_info
 from rocm_env.conda.rattler_build import Launcher
@@ -23,7 +24,7 @@ from rocm_env.core.errors import InputError, SdkError
 from rocm_env.core.job import Job
 from rocm_env.matrix.cells import Provision, Request
 from rocm_env.matrix.provision import provisions
-from rocm_env.matrix.steps import Report, run_tests
+from rocm_env.matrix.steps import Report, fault_variables, run_tests
 from rocm_env.settings.tool import load_settings
 from rocm_env.targets import parse_targets
 
@@ -61,32 +62,51 @@ def _provision(request: Request, resolver: Resolver, variant: Variant) -> Provis
     return provision
 
 
-def _siblings(package: Path, specs: list[str]) -> list[Path]:
-    """The extensions beside it that it needs. Their own requirements are added to `specs`."""
+def _siblings(package: Path, folder: Path, specs: list[str]) -> list[Path]:
+    """The extensions in `folder` that it needs. Their own requirements are added to `specs`."""
     cell = package.name.rpartition("-")[2].rpartition("_h")[0]
-    entries = {
-        name: entry for name, entry in read_index(package.parent).items() if entry["build"].startswith(cell)
-    }
+    entries = {name: entry for name, entry in read_index(folder).items() if entry["build"].startswith(cell)}
     found = []
     for spec in specs:
         for name in [name for name, entry in entries.items() if entry["name"] == spec_name(spec)]:
-            found.append(package.with_name(name))
+            found.append(folder / name)
             specs += entries.pop(name)["depends"]
     return found
 
 
-def test_package(package: Path, runner: str, sdk: str = "", torch_from: str = "") -> Report:
+def test_package(
+    package: Path, runner: str, sdk: str = "", torch_from: str = "", *, report_memory_faults: bool = False
+) -> Report:
     """The test step's report. If the tests did not pass it has an `error`; `log` is always there."""
-    package, settings, launcher = package.resolve(), load_settings(), Launcher()
+    package, folder = package.resolve(), package.resolve().parent
+    with tempfile.TemporaryDirectory() as scratch:
+        if package.suffix == ".whl":
+            package = package_of_wheel(package, Path(scratch))
+            folder = folder.with_name(package.parent.name)
+        return _test(package, folder, runner, sdk, torch_from, report_memory_faults)
+
+
+def _test(
+    package: Path, folder: Path, runner: str, sdk: str, torch_from: str, report_memory_faults: bool
+) -> Report:
+    settings, launcher = load_settings(), Launcher()
     if (variant := built_for(package)) is None:
         raise InputError(f"{package} has no GPU tests of rocm-env's.", "`rocm-env audit` checks any package.")
     (target,), specs = parse_targets(variant["gfx"]), _requirements(package)
     python = torch_from or settings.torch_from
     request = Request(
-        what=(), targets=(target,), pythons=(), torches=(), channel=package.parent.parent, settings=settings,
-        runner=runner, sdk=sdk or settings.sdk, torch_from=Path(python) if python else None,
-    )  # fmt: skip
-    siblings = _siblings(package, specs)
+        what=(),
+        targets=(target,),
+        pythons=(),
+        torches=(),
+        channel=package.parent.parent,
+        settings=settings,
+        runner=runner,
+        sdk=sdk or settings.sdk,
+        torch_from=Path(python) if python else None,
+        report_memory_faults=report_memory_faults,
+    )
+    siblings = _siblings(package, folder, specs)
     beside = {path.name.rsplit("-", 2)[0] for path in siblings}
     log = cache_root() / "logs" / f"{package.stem}-test.log"
     with in_use(cache_root()), tempfile.TemporaryDirectory(dir=cache_root()) as scratch:
@@ -96,15 +116,22 @@ def test_package(package: Path, runner: str, sdk: str = "", torch_from: str = ""
         provision = _provision(request, resolver, variant)
         solution, supports = resolver.toolchain(foreign, provision.variant | target_variant(target))
         job = Job(
-            cache=str(cache_root()), runner=runner, sdk_root=str(provision.sdk_root or ""),
+            cache=str(cache_root()),
+            runner=runner,
+            sdk_root=str(provision.sdk_root or ""),
             torch_python=str(provision.torch_python or ""),
-        )  # fmt: skip
+            environment=fault_variables(request),
+        )
         own = [path for support in supports for path in support_packages(support, settings, launcher)]
         own += selector_packages(target, solution.channel, launcher)
         link_channel(Path(scratch, "inputs"), [*own, *siblings])
         report, error = run_tests(
-            package, job, log=log, launcher=launcher,
-            channels=[Path(scratch, "inputs"), solution.channel], folder=Path(scratch),
-        )  # fmt: skip
+            package,
+            job,
+            log=log,
+            launcher=launcher,
+            channels=[Path(scratch, "inputs"), solution.channel],
+            folder=Path(scratch),
+        )
     failure = {"error": {"message": error.message, "remedy": error.remedy}} if error else {}
     return {**failure, **report, "log": str(log)}

@@ -29,7 +29,15 @@ from rocm_env.gputest.gate import require_tested
 from rocm_env.gputest.record import UNTESTED, add_result
 from rocm_env.matrix.cells import Cell, Request
 from rocm_env.matrix.companions import companion_packages
-from rocm_env.matrix.steps import build_variables, read_report, run_tests, step_error, write_job
+from rocm_env.matrix.evidence import calls_path
+from rocm_env.matrix.steps import (
+    build_variables,
+    fault_variables,
+    read_report,
+    run_tests,
+    step_error,
+    write_job,
+)
 from rocm_env.matrix.up_to_date import is_checked, take_from_channel
 from rocm_env.settings.build import read_build_settings
 
@@ -67,6 +75,8 @@ class Pipeline:
             warm_up=request.warm_up,
             sdk_root=str(cell.provision.sdk_root or ""),
             torch_python=str(cell.provision.torch_python or ""),
+            test_command=cell.evidence.command,
+            replay=str(cell.evidence.recording or ""),
         )
 
     def _enter(self, stage: str) -> dict[str, str]:
@@ -125,10 +135,26 @@ class Pipeline:
             raise AuditError("\n".join(["The audit failed:", *lines]), f"The package is kept at {package}")
         return dict(verdict.as_json())
 
+    def _reference_calls(self) -> str:
+        """Of the 32-lane cell, once that has ended. Nothing if it failed."""
+        if not (reference := self._cell.reference):
+            return ""
+        self._cell.activity.waiting(f"{reference.label}, to compare results")
+        reference.has_ended.wait()
+        self._cell.activity.waiting("")
+        calls = reference.package and calls_path(reference.package)
+        return str(calls) if calls and calls.exists() else ""
+
     def _test(self, package: Path) -> None:
+        job = replace(
+            self._job,
+            environment=self._enter("testing") | fault_variables(self._request),
+            keep_calls=str(calls_path(package)) if self._cell.is_reference else "",
+            compare_with=self._reference_calls(),
+        )
         report, error = run_tests(
             package,
-            replace(self._job, environment=self._enter("testing")),
+            job,
             channels=self._channels,
             folder=self._folder,
             log=self._log,

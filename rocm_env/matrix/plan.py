@@ -19,7 +19,8 @@ from rocm_env.core.digests import value_digest
 from rocm_env.core.errors import InputError, RocmEnvError
 from rocm_env.core.library import variant_files
 from rocm_env.core.system import SUBDIR
-from rocm_env.matrix.cells import Cell, Provision, Request
+from rocm_env.matrix.cells import Cell, Evidence, Provision, Request
+from rocm_env.matrix.evidence import evidence_of, pair_wave_sizes
 from rocm_env.matrix.provision import provisions
 from rocm_env.matrix.sources import SourceResult, find_recipes
 from rocm_env.settings.build import read_build_settings
@@ -77,11 +78,12 @@ def _require_versions(environment: Environment) -> None:
 
 
 class _Planner:
-    def __init__(self, request: Request, resolver: Resolver) -> None:
+    def __init__(self, request: Request, resolver: Resolver, sources: list[SourceResult]) -> None:
         self._request, self._resolver = request, resolver
         self._targets = {target: target_variant(target) for target in request.targets}
         self._slots: dict[str, Cell] = {}
-        self._named: dict[Path, str] = {}
+        self._named = {source.recipe: source.what for source in sources if source.recipe}
+        self._evidence: dict[Path, Evidence] = {}
         self.cells: dict[str, Cell] = {}
 
     def _refuse_shared_slot(self, first: Cell, second: Cell) -> None:
@@ -107,12 +109,24 @@ class _Planner:
         )
         if sources_depend_on_target(recipe.folder):
             recipe = self._resolver.recipe(recipe.folder, variant)
-        options = (request.build_env, request.plain, request.warm_up)
+        if recipe.folder not in self._evidence:
+            is_named = recipe.folder in self._named
+            self._evidence[recipe.folder] = evidence_of(recipe.folder, request, is_named=is_named)
+        evidence = self._evidence[recipe.folder]
+        options = (
+            request.build_env,
+            request.plain,
+            request.warm_up,
+            evidence.command,
+            evidence.recording_digest,
+        )
         inputs = value_digest(environment.inputs, recipe.digest, variant, *options)
         if inputs in self.cells:
             return self.cells[inputs]
         first = tuple(self._cell(other, target, provision) for other in environment.prerequisites)
-        cell = Cell(recipe.name, target, variant, environment, inputs, first, provision, recipe)
+        cell = Cell(
+            recipe.name, target, variant, environment, inputs, first, provision, recipe, evidence=evidence
+        )
         # The environment's recipe is rendered for one target, whose name stands for any.
         build = re.sub(r"gfx[0-9a-f]+", target.label, environment.recipe.rendered["build"]["string"])
         holder = self._slots.setdefault(slot_of(f"{recipe.name}-{recipe.version}-{build}.conda"), cell)
@@ -131,7 +145,6 @@ class _Planner:
     def add(self, source: SourceResult, provision: Provision) -> None:
         assert source.recipe
         variant = provision.variant
-        self._named[source.recipe] = source.what
         recipe = self._resolver.recipe(source.recipe, variant)
         source.name, source.version = recipe.name, recipe.version
         read_build_settings(source.recipe)  # so that a mistake is shown at once, and in the user's own file
@@ -162,8 +175,10 @@ def plan(request: Request, *, keep_going: bool = False) -> Plan:
     """A source that cannot be used is an error, or with `keep_going` has that error and no cells."""
     tested = request.runner != "none"
     provided = provisions(request, Resolver(request.settings, tested=tested))
-    sources, recipes = find_recipes(request.what, pins_for(provided[0].variant), request.provided)
-    planner = _Planner(request, Resolver(request.settings, tested=tested, recipes=recipes))
+    sources, recipes = find_recipes(
+        request.what, pins_for(provided[0].variant), request.provided, request.test_command
+    )
+    planner = _Planner(request, Resolver(request.settings, tested=tested, recipes=recipes), sources)
     for source in sorted(sources, key=lambda source: not source.unusable):
         try:
             for provision in () if source.unusable else provided:
@@ -173,6 +188,7 @@ def plan(request: Request, *, keep_going: bool = False) -> Plan:
         if source.unusable and not keep_going:
             raise source.unusable
     cells = _shard(list(planner.cells.values()), *request.shard)
+    pair_wave_sizes(cells, request)
     for source in sources:
         source.cells = [cell for cell in source.cells if cell in cells]
     return Plan(sources, cells)

@@ -143,7 +143,9 @@ def _declares(origin: Origin, name: str) -> bool:
     return name in {package_name(item.name) for item in declared}
 
 
-def _write_recipes(origins: Mapping[SourceResult, Origin], names: set[str], pins: Sequence[Pin]) -> None:
+def _write_recipes(
+    origins: Mapping[SourceResult, Origin], names: set[str], pins: Sequence[Pin], command: str
+) -> None:
     """Each may require any of `names`. Of two that import each other, the declared dependency stands."""
     drafts: dict[SourceResult, Draft] = {}
     hidden: dict[SourceResult, set[str]] = {source: set() for source in origins}
@@ -152,7 +154,9 @@ def _write_recipes(origins: Mapping[SourceResult, Origin], names: set[str], pins
         origin, buildable = origins[source], names - hidden[source]
         try:
             with by_own_path(origin):
-                drafts[source] = draft_recipe(origin, pins=[pin.spec() for pin in pins], buildable=buildable)
+                drafts[source] = draft_recipe(
+                    origin, pins=[pin.spec() for pin in pins], buildable=buildable, command=command
+                )
         except RocmEnvError as error:
             source.unusable = error
             drafts.pop(source, None)
@@ -178,7 +182,7 @@ def _write_recipes(origins: Mapping[SourceResult, Origin], names: set[str], pins
 
 
 def find_recipes(
-    what: Sequence[str], pins: Sequence[Pin] = (), without: Collection[str] = ()
+    what: Sequence[str], pins: Sequence[Pin] = (), without: Collection[str] = (), test_command: str = ""
 ) -> tuple[list[SourceResult], Mapping[str, Path]]:
     """The sources, and the set of recipes by package name, in which they come before the known ones."""
     sources, origins = [SourceResult(each) for each in what], {}
@@ -189,7 +193,8 @@ def find_recipes(
         except RocmEnvError as error:
             source.unusable = error
     known = {name: folder for name, folder in recipe_folders().items() if name not in without}
-    _write_recipes(origins, {*known, *(source.name for source in sources if not source.unusable)}, pins)
+    names = {*known, *(source.name for source in sources if not source.unusable)}
+    _write_recipes(origins, names, pins, test_command)
     named = {
         source.name: source.recipe for source in sources if source.recipe and not is_support(source.name)
     }

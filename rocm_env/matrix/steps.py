@@ -14,6 +14,9 @@ from rocm_env.conda.rattler_build import Launcher, last_words
 from rocm_env.core import errors
 from rocm_env.core.job import Job
 from rocm_env.core.system import WINDOWS
+from rocm_env.gputest.fault_log import GO_ON_VARIABLE
+from rocm_env.gputest.pip_requirements import pip_variables
+from rocm_env.matrix.cells import Request
 
 Report = dict[str, Any]
 
@@ -43,6 +46,14 @@ def build_variables() -> dict[str, str]:
     return {name: os.environ[name] for name in BUILD_VARIABLES if name in os.environ}
 
 
+def reports_memory_faults(request: Request) -> bool:
+    return request.report_memory_faults or os.environ.get(GO_ON_VARIABLE, "0") not in ("", "0")
+
+
+def fault_variables(request: Request) -> dict[str, str]:
+    return {GO_ON_VARIABLE: "1"} if request.report_memory_faults else {}
+
+
 def write_job(job: Job, folder: Path, step: str) -> Path:
     report = folder / f"{step}-report.json"
     report.unlink(missing_ok=True)
@@ -69,7 +80,9 @@ def run_tests(
     package: Path, job: Job, *, channels: Iterable[Path], folder: Path, log: Path, launcher: Launcher
 ) -> tuple[Report, errors.RocmEnvError | None]:
     passed_on = {name: value for name, value in os.environ.items() if name.startswith(TEST_PREFIXES)}
-    job_file = write_job(replace(job, environment=passed_on | job.environment), folder, "test")
+    job_file = write_job(
+        replace(job, environment=passed_on | pip_variables() | job.environment), folder, "test"
+    )
     succeeded = launcher.test(package, channels=channels, folder=folder / "test", log=log, job_file=job_file)
     report = read_report(folder, "test")
     if not succeeded:

@@ -10,7 +10,10 @@ from rocm_env.core.errors import GpuTestError
 from rocm_env.core.own_code import checking_code
 from rocm_env.gputest.gate import require_tested, standing_results
 from rocm_env.gputest.record import LEVELS, read_results
+from rocm_env.gputest.verdict import WITH_FAULTS
 from rocm_env.matrix.cells import Cell, Request
+from rocm_env.matrix.evidence import calls_path
+from rocm_env.matrix.steps import reports_memory_faults
 from rocm_env.targets.choice import usable_processors
 
 _usable_processors = functools.cache(usable_processors)
@@ -28,6 +31,10 @@ def is_checked(cell: Cell, request: Request) -> bool:
     results = [result["tests"] for result in standing_results(read_results(cell.package))]
     wanted = {"none": LEVELS, "auto": ("hardware",) if _has_gpu_for(cell) else LEVELS}.get(request.runner)
     fitting = [tests for tests in results if tests["runner"] in (wanted or [request.runner])]
+    if not reports_memory_faults(request):
+        fitting = [tests for tests in fitting if tests["status"] != WITH_FAULTS]
+    if cell.reference:
+        fitting = [tests for tests in fitting if "agreement" in tests]
     cell.findings, cell.tests = record["findings"], fitting[-1] if fitting else None
     try:
         require_tested(cell.package, request.require, allow_untested=True)
@@ -35,6 +42,8 @@ def is_checked(cell: Cell, request: Request) -> bool:
         return False
     if request.runner == "none":
         return True
+    if cell.is_reference and not calls_path(cell.package).exists():
+        return False
     # A changed simulator or audit may find what the old one missed. A real runner's result stands.
     is_current = record.get("checked_by") == checking_code()
     return any(is_current or tests["runner"] != "simulator" for tests in fitting)

@@ -27,6 +27,7 @@ _VERSION_FILES = (
     "*/*/*version*.py",
     "src/*/__init__.py",
 )
+_REQUIREMENT_FILES = ("*requirements*.txt", "requirements/*.txt", "test*/requirements*.txt")
 _VERSION_LINE = re.compile(
     r"""(?m)^(?:__version__|VERSION|version)\b[^=\n]*=\s*["']([^"'\n]+)["']|\A\s*(\d\S*)\s*\Z"""
 )
@@ -42,6 +43,7 @@ class Metadata:
     classifiers: list[str]
     requirements: list[str]
     build_requirements: list[str]
+    optional_requirements: list[str]  # of any extra, group or requirements file
 
 
 def read_loosely(path: Path) -> str:
@@ -143,6 +145,7 @@ def read_metadata(root: Path) -> Metadata:
         requirements = _lines(read_loosely(root / "requirements.txt"))
     urls = [url.partition(",")[2] for url in built.get_all("Project-URL", [])]
     licence = _first(project.get("license"), _table(project, "license").get("text"))
+    groups = [_table(project, "optional-dependencies"), _table(pyproject, "dependency-groups")]
     return Metadata(
         name=field("Name", project.get("name"), "name"),
         version=_version([field("Version", project.get("version"), "version"), _tagged_version(root)], root),
@@ -155,4 +158,16 @@ def read_metadata(root: Path) -> Metadata:
         requirements=requirements,
         build_requirements=_strings(_table(pyproject, "build-system"), "requires")
         + script.texts("setup_requires"),
+        optional_requirements=[
+            *(text.partition(";")[0] for text in built.get_all("Requires-Dist", [])),
+            *(text for table in groups for name in table for text in _strings(table, name)),
+            *script.texts("extras_require"),
+            *script.texts("tests_require"),
+            *(
+                line
+                for pattern in _REQUIREMENT_FILES
+                for path in sorted(root.glob(pattern))
+                for line in _lines(read_loosely(path))
+            ),
+        ],
     )

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
@@ -18,9 +17,10 @@ from rocm_env.scaffold.dependencies import CondaNames
 from rocm_env.scaffold.metadata import read_metadata
 from rocm_env.scaffold.recipe_text import RecipeFields, recipe_text, scalar
 from rocm_env.scaffold.requirements import find_requirements
+from rocm_env.scaffold.settings_text import settings_text
 from rocm_env.scaffold.survey import survey
-from rocm_env.settings.build import BuildSettings, read_build_settings
-from rocm_env.settings.recipe_file import FILE_NAME, FORMAT
+from rocm_env.settings.recipe_file import FILE_NAME
+from rocm_env.settings.suite import read_suite_settings
 from rocm_env.settings.tool import load_settings
 from rocm_env.sources.origins import Origin
 from rocm_env.sources.registries import conda_forge
@@ -57,35 +57,28 @@ def _source_lines(origin: Origin, home: Path | None) -> list[str]:
     return [f"url: {scalar(url)}", f"sha256: {scalar(origin.sha256)}"]
 
 
-def _settings_text(tree: Path, left_to_pip: list[str], tests: list[str]) -> str:
-    """A project may have a rocm-env.toml of its own, whose [build] table carries over."""
-    settings = asdict(replace(read_build_settings(tree), left_to_pip=tuple(left_to_pip)))
-    chosen = {key: value for key, value in settings.items() if value != getattr(BuildSettings(), key)}
-    lines = [f"format = {FORMAT}"]
-    for name, table in (("build", chosen), ("test", {"paths": tests})):
-        lines += ["", f"[{name}]"] if table else []
-        lines += (f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in table.items())
-    return "\n".join(lines) + "\n"
-
-
 def draft_recipe(
     origin: Origin,
     recipes: Path | None = None,
     home: Path | None = None,
     pins: Sequence[str] = (),
     buildable: Collection[str] | None = None,
+    *,
+    command: str = "",
+    replay: str = "",
 ) -> Draft:
     """The recipe that will live at `home`, or else under `recipes` by its name.
 
     `buildable` are the packages that it may require from other recipes: by default, the known ones.
     """
-    metadata, found = read_metadata(origin.tree), survey(origin.tree)
+    metadata, own_tests = read_metadata(origin.tree), read_suite_settings(origin.tree)
+    found = survey(origin.tree, command or own_tests.command)
+    has_tests = any((found.suite.paths, command, replay, own_tests.command, own_tests.replay))
     name = package_name(metadata.name or origin.name)
     own = set(recipe_folders() if buildable is None else buildable) - {name}
     names = CondaNames(conda_forge(load_settings()), own, pins)
     requirements = find_requirements(name, metadata, found, names)
     licence, licence_files = licences.licence_name(origin.tree, metadata), licences.licence_files(origin.tree)
-    tests = [f"project/{path}" for path in found.tests]
     has_homepage = metadata.homepage.startswith(("http://", "https://"))
     fields = RecipeFields(
         name=name,
@@ -93,9 +86,6 @@ def draft_recipe(
         source=_source_lines(origin, home or (recipes and recipes / name)),
         uses_torch=found.uses_torch,
         requirements=requirements,
-        test_files=[
-            f"project/{path}/" if (origin.tree / path).is_dir() else f"project/{path}" for path in found.tests
-        ],
         summary=metadata.summary or f"{name}, built for AMD GPUs",
         homepage=metadata.homepage if has_homepage else f"https://{name}.invalid",
         licence=licence,
@@ -103,7 +93,14 @@ def draft_recipe(
     )
     files = {
         "recipe.yaml": recipe_text(fields),
-        FILE_NAME: _settings_text(origin.tree, requirements.left_to_pip, tests),
+        FILE_NAME: settings_text(
+            origin.tree,
+            found.suite,
+            left_to_pip=requirements.left_to_pip,
+            test_pip=requirements.test_pip,
+            command=command,
+            replay=replay,
+        ),
     }
     if not licence_files:
         files[LICENCE_NOTE] = (
@@ -114,7 +111,7 @@ def draft_recipe(
         (not has_homepage, "The project names no homepage, so a placeholder stands there.", "Set it."),
         (licence == licences.UNKNOWN, "The licence is not one that rocm-env can name.", "Set about.license."),
         (not licence_files, "The source has no licence file.", "Put upstream's beside the recipe."),
-        (not tests, "The source ships no tests.", f"Add some, and list them under [test] in {FILE_NAME}."),
+        (not has_tests, "The source ships no tests.", f"Give it one under [test] in {FILE_NAME}."),
     )
     findings = [
         Finding("recipe.yaml", 1, "RECIPE", "look", text, remedy) for gap, text, remedy in gaps if gap

@@ -53,7 +53,7 @@ tests:
       run:
 {test}
     files:
-{test_files}      recipe: [rocm-env.toml]
+      recipe: [rocm-env.toml, "*.py", tests/]
 
 about:
   summary: {summary}
@@ -74,7 +74,6 @@ class RecipeFields:
     source: list[str]  # lines of YAML
     uses_torch: bool
     requirements: Requirements
-    test_files: list[str]
     summary: str
     homepage: str
     licence: str
@@ -107,9 +106,6 @@ def recipe_text(fields: RecipeFields) -> str:
         host=_items(["python", *needs.host, *_TOOLS, *torch], 4),
         run=_items(["python", *needs.run, "rocm-env-target ${{ gfx_isa }}", *abi], 4),
         test=_items(["pytest", *needs.test, *_TOOLS, *torch], 8),
-        test_files=f"      source:\n{_items(map(scalar, fields.test_files), 8)}\n"
-        if fields.test_files
-        else "",
         summary=scalar(fields.summary),
         homepage=scalar(fields.homepage),
         licence=fields.licence,

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from rocm_env.gputest.excuses import NVIDIA_MODULES
 from rocm_env.scaffold.dependencies import CondaNames, applicable, requirement_for_module
 from rocm_env.scaffold.metadata import Metadata
 from rocm_env.scaffold.survey import Survey
@@ -22,6 +23,7 @@ class Requirements:
     run: list[str] = field(default_factory=list)
     test: list[str] = field(default_factory=list)
     left_to_pip: list[str] = field(default_factory=list)
+    test_pip: list[str] = field(default_factory=list)
 
 
 def _wanted(texts: Iterable[str], project: str) -> list[Requirement]:
@@ -45,6 +47,14 @@ def _guessed(modules: Iterable[str], project: str, metadata: Metadata) -> list[R
     return _wanted((requirement_for_module(name) for name in modules if name not in provided), project)
 
 
+def _needs_nvidia(item: Requirement) -> bool:
+    return canonicalize_name(item.name).split("-")[0] in NVIDIA_MODULES
+
+
+def _for_pip(item: Requirement) -> str:
+    return f"{item.name} @ {item.url}" if item.url else f"{item.name}{item.specifier}"
+
+
 def find_requirements(project: str, metadata: Metadata, survey: Survey, names: CondaNames) -> Requirements:
     found = Requirements(host=["setuptools"])
     # rattler-build makes "Unix Makefiles" CMake's default generator.
@@ -62,13 +72,24 @@ def find_requirements(project: str, metadata: Metadata, survey: Survey, names: C
         else:
             found.left_to_pip.append(f"{item.name}{item.specifier}")
             _add(found.test, spec)
+            found.test_pip += [_for_pip(item)] if not spec and not _needs_nvidia(item) else []
     # Projects often leave out what their users tend to have. What they cannot be imported without is needed.
     siblings = [module for module in survey.package_imports if names.is_own(module)]
     for item in _guessed(survey.entry_imports + siblings, project, metadata):
         if (spec := names.spec(item)) and not names.needs_torch(spec):
             _add(found.run, spec)
-    for item in _guessed(survey.package_imports + survey.test_imports, project, metadata):
-        spec = names.spec(item)
+    declared = {
+        canonicalize_name(item.name): item for item in _wanted(metadata.optional_requirements, project)
+    }
+    plugins = [name for name in declared if name.startswith("pytest-") and survey.suite.paths]
+    of_tests = _guessed(survey.package_imports + survey.test_imports, project, metadata)
+    for item in of_tests + _wanted([*survey.suite.plugins, *plugins], project):
+        if _needs_nvidia(item):
+            continue
+        spec, name = names.spec(item), canonicalize_name(item.name)
+        # A name that is only guessed from an import may be anybody's on PyPI.
+        if not spec and name in declared:
+            found.test_pip.append(_for_pip(declared[name]))
         if spec and not any(known.partition(" ")[0] == spec.partition(" ")[0] for known in found.run):
             _add(found.test, spec)
     if survey.loads_kernels:

@@ -58,7 +58,7 @@ class SetupScript:
                 return [text]
             case ast.Name(name) if name in self._assigned:
                 return self._texts(self._assigned[name], depth - 1)
-            case ast.List(items) | ast.Tuple(items):
+            case ast.List(items) | ast.Tuple(items) | ast.Dict(_, items):
                 return [text for item in items for text in self._texts(item, depth - 1)]
             case ast.BinOp(left, ast.Add(), right):
                 return self._texts(left, depth - 1) + self._texts(right, depth - 1)

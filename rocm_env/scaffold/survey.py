@@ -13,13 +13,9 @@ from rocm_env.port.vendored import library_folder
 from rocm_env.project.loads.finding import loading_files, loads_at_import
 from rocm_env.scaffold.metadata import read_loosely
 from rocm_env.scaffold.setup_script import imported_modules, parse_python
+from rocm_env.scaffold.suites import NOT_SHIPPED, TEST_FOLDERS, Suite, find_suite
 
-_TEST_FILE = re.compile(r"test_.*\.py|.*_test\.py|tests?\.py")
-_TEST_FOLDERS = ("test", "tests", "testing")
 _BUILD_FILES = ("setup.py", "pyproject.toml")
-_NOT_SHIPPED = frozenset(
-    {"docs", "doc", "examples", "example", "benchmarks", "benchmark", "scripts", "tools"}
-)
 _USES_TORCH = re.compile(
     r"""\b(?:import|from) torch\b|find_package\(\s*Torch|#\s*include\s*[<"](?:torch|ATen|c10)/"""
 )
@@ -29,7 +25,7 @@ _USES_TORCH = re.compile(
 class Survey:
     uses_torch: bool
     uses_cmake: bool
-    tests: list[str]  # folders and files, relative to the root
+    suite: Suite
     build_imports: list[str]
     entry_imports: list[str]  # of the packages' own __init__.py
     package_imports: list[str]
@@ -37,28 +33,42 @@ class Survey:
     loads_kernels: bool  # as it runs, so that its build will import it
 
 
-def _is_test(root: Path, path: PurePosixPath) -> bool:
-    if not _TEST_FILE.fullmatch(path.name) or _NOT_SHIPPED.intersection(path.parts):
-        return False
-    return bool(re.search(r"(?m)^\s*(?:async )?def test|^class Test|TestCase\b", read_loosely(root / path)))
+def _of_command(command: str, scripts: list[PurePosixPath]) -> list[PurePosixPath]:
+    words = {word.removeprefix("./") for word in re.findall(r"[\w./-]+", command)}
+    return [path for path in scripts if {str(path), ".".join(path.with_suffix("").parts)} & words]
 
 
-def _test_path(path: PurePosixPath) -> str:
-    """The outermost folder of tests that holds the file, or else the file."""
-    return str(next((folder for folder in reversed(path.parents) if folder.name in _TEST_FOLDERS), path))
+def _with_helpers(
+    root: Path, first: Iterable[PurePosixPath], scripts: list[PurePosixPath]
+) -> set[PurePosixPath]:
+    """And the conftest.py files above them, and the project's modules that any of these import."""
+    found, waiting = set[PurePosixPath](), set(first)
+    while waiting:
+        found |= waiting
+        folders = {folder for path in waiting for folder in path.parents}
+        names = {name for path in waiting for name in imported_modules(parse_python(root / path))}
+        places = {folder / name for folder in folders for name in (*names, "conftest")}
+        waiting = {path for path in scripts if path.with_suffix("") in places or path.parent in places}
+        waiting -= found
+    return found
 
 
-def survey(root: Path) -> Survey:
-    files = [PurePosixPath(name) for name in tree_files(root) if not library_folder(name)]
+def survey(root: Path, test_command: str = "") -> Survey:
+    everything = list(map(PurePosixPath, tree_files(root)))
+    files = [path for path in everything if not library_folder(str(path))]
+    suite = find_suite(root, everything)
     inner_projects = {path.parent for path in files if path.name in _BUILD_FILES and len(path.parts) > 1}
     scripts = [path for path in files if path.suffix == ".py" and inner_projects.isdisjoint(path.parents)]
-    tests = sorted({_test_path(path) for path in scripts if _is_test(root, path)})
-    of_tests = {path for path in scripts if any(map(path.is_relative_to, tests))}
+    of_tests = {
+        *suite.files,
+        *(path for path in scripts if not set(TEST_FOLDERS).isdisjoint(path.parent.parts)),
+    }
+    run_by_tests = _with_helpers(root, [*suite.files, *_of_command(test_command, scripts)], scripts)
     packages = {path.parent for path in scripts if path.name == "__init__.py"}
     shipped = [
         path
         for path in scripts
-        if path.parent in packages and path not in of_tests and not _NOT_SHIPPED.intersection(path.parts)
+        if path.parent in packages and path not in of_tests and not NOT_SHIPPED.intersection(path.parts)
     ]
     loading = [PurePosixPath(name) for name in loading_files(root, map(str, scripts))]
     own = {part for path in scripts for part in (*path.parent.parts, path.stem)} | set(
@@ -82,10 +92,10 @@ def survey(root: Path) -> Survey:
         ),
         uses_cmake=(root / "CMakeLists.txt").is_file()
         and bool(re.search(r"cmake|scikit.build|skbuild", setup_and_pyproject, re.IGNORECASE)),
-        tests=tests,
+        suite=suite,
         build_imports=imports([PurePosixPath("setup.py")]),
         entry_imports=imports([*entries, *(path for path in loading if loads_at_import(root / path))]),
         package_imports=imports([*shipped, *loading]),
-        test_imports=imports(of_tests),
+        test_imports=sorted({*imports(run_by_tests), *re.findall(r"\bimport (\w+)", test_command)} - own),
         loads_kernels=bool(loading),
     )

@@ -32,6 +32,7 @@ from rocm_env.settings.build import read_build_settings
 from rocm_env.sources.siblings import among_siblings
 from rocm_env.steps.captured import watcher_files
 from rocm_env.steps.import_check import BuiltFor, add_import_check, import_roots
+from rocm_env.steps.kept_for_tests import keep_for_tests
 from rocm_env.steps.warm_up import Installed, WarmUpRun
 from rocm_env.targets import parse_targets, require_known
 
@@ -73,6 +74,9 @@ def _build(job: Job, prefix: Path, project: Path) -> None:
     require_known(targets, sdk.clang)
 
     recipe, name = Path(os.environ.get("RECIPE_DIR", ".")), os.environ.get("PKG_NAME", project.name)
+    handover = prefix / "info" / HANDOVER_FOLDER
+    shutil.rmtree(handover, ignore_errors=True)
+    keep_for_tests(job, project, recipe, handover)
     settings = read_build_settings(recipe)
     settings = replace(settings, warm_up=job.warm_up or settings.warm_up)
     port = plan_port(project, layout.package_dir if layout else None, settings.port_options())
@@ -118,8 +122,6 @@ def _build(job: Job, prefix: Path, project: Path) -> None:
     at_start_up = [*add_import_check(site_packages, files, built_for), *watcher_files(site_packages, name)]
     compile_bytecode(site_packages, [*files, *at_start_up])
 
-    handover = prefix / "info" / HANDOVER_FOLDER
-    shutil.rmtree(handover, ignore_errors=True)
     session.ir_folder.mkdir(exist_ok=True)
     shutil.copytree(session.ir_folder, handover / "ir")
     manifest = {

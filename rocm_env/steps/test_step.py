@@ -1,10 +1,12 @@
-"""The test step: run the installed package's suite on a runner, and report what ran."""
+"""The test step: run the installed package's tests on a runner, and report what ran."""
 
 from __future__ import annotations
 
 import logging
+import shlex
 import sys
 import tempfile
+from dataclasses import asdict
 from pathlib import Path
 
 from rocm_env.compiler.native import NativeBuilder
@@ -13,16 +15,53 @@ from rocm_env.core.errors import GpuTestError
 from rocm_env.core.files import write_json
 from rocm_env.core.job import Job
 from rocm_env.core.system import site_packages
-from rocm_env.gputest.package import ir_of_dependencies, read_package
+from rocm_env.gputest.package import InstalledPackage, ir_of_dependencies, read_package
 from rocm_env.gputest.package_run import PackageRun
+from rocm_env.gputest.pip_requirements import install_for_tests
+from rocm_env.gputest.project_copy import read_kept
 from rocm_env.gputest.runners import choose_runner
 from rocm_env.gputest.runners.interface import Subject
-from rocm_env.gputest.verdict import Run, check_run, summary
+from rocm_env.gputest.verdict import Run, check_run, status_of, summary
 from rocm_env.sdk import find_sdk
 from rocm_env.sdk.pythons import with_gpu_tools
-from rocm_env.settings.suite import read_suite_settings
+from rocm_env.settings.suite import KEPT_RECORDING, SuiteSettings, read_suite_settings
 
 logger = logging.getLogger(__name__)
+
+
+def _kinds_of_evidence(package: InstalledPackage, settings: SuiteSettings) -> list[str]:
+    present = {
+        "suite": settings.has_suite,
+        "replay": (package.handover / KEPT_RECORDING).exists(),
+        "command": read_kept(package).command,
+    }
+    return [kind for kind, is_present in present.items() if is_present]
+
+
+def _gather(attempt: PackageRun, kinds: list[str], job: Job) -> None:
+    if "suite" in kinds:
+        attempt.run_suite()
+    if "replay" in kinds:
+        attempt.run_replay(attempt.package.handover / KEPT_RECORDING)
+    if "command" in kinds:
+        is_first = attempt.arch == attempt.runner.archs[0]
+        attempt.run_command(Path(job.keep_calls) if job.keep_calls and is_first else None)
+        if job.compare_with and attempt.run.outcomes[-1].result == "passed":
+            attempt.compare_with(Path(job.compare_with))
+
+
+def _described(package: InstalledPackage, settings: SuiteSettings, kinds: list[str]) -> dict[str, object]:
+    """What the summary says besides the runs' results."""
+    kept = read_kept(package)
+    offers = [] if kinds else [shlex.join(["python", script]) for script in kept.scripts]
+    facts = {
+        "evidence": kinds if kinds != ["suite"] else [],
+        "command": kept.command,
+        "known_faults": settings.known_faults,
+        "offered_commands": offers,
+        "too_large": kept.too_large,
+    }
+    return {key: value for key, value in facts.items() if value} | package.built_with
 
 
 def run_test_step(job: Job, prefix: Path, folder: Path) -> None:
@@ -43,32 +82,46 @@ def run_test_step(job: Job, prefix: Path, folder: Path) -> None:
         libraries=package.libraries,
         tolerated=settings.tolerate,
     )
-    runner, status = choose_runner(job.runner, subject), "failed"
+    runner, status, kinds = (
+        choose_runner(job.runner, subject),
+        "failed",
+        _kinds_of_evidence(package, settings),
+    )
     runs: list[Run] = []
     report: dict[str, object] = {"versions": {"rocm": sdk.rocm_version, "hip": sdk.hip_version}}
     try:
-        for arch in runner.archs:
-            with tempfile.TemporaryDirectory() as scratch, runner.device(arch) as device:
-                logger.info("Testing the %s code of %s on %s", arch, package.name, device.name)
-                attempt = PackageRun(package, settings, runner, folder, Path(scratch), arch, device)
-                runs.append(attempt.run)
-                if settings.has_suite:
-                    attempt.run_suite()
-                    check_run(attempt.run, runner.name, settings, has_device_code=package.has_device_code)
-                else:
-                    attempt.import_only()
-        status = "passed" if settings.has_suite else "import only"
+        with tempfile.TemporaryDirectory() as temporary:
+            scratch, from_pip = Path(temporary).resolve(), None
+            if settings.pip:
+                from_pip = scratch / "pip"
+                report["pip"] = asdict(
+                    install_for_tests(settings.pip, runner.python, from_pip, job.environment)
+                )
+            for arch in runner.archs:
+                with runner.device(arch) as device:
+                    logger.info("Testing the %s code of %s on %s", arch, package.name, device.name)
+                    attempt = PackageRun(
+                        package, settings, runner, folder, scratch / arch, arch, device, from_pip
+                    )
+                    runs.append(attempt.run)
+                    if kinds:
+                        _gather(attempt, kinds, job)
+                        check_run(attempt.run, runner.name, settings, has_device_code=package.has_device_code)
+                    else:
+                        attempt.import_only()
+        status = status_of(runs) if kinds else "import only"
     except GpuTestError as error:
         report["error"] = {"message": error.message, "remedy": error.remedy}
         raise
     finally:
-        tests = summary(runner.name, status, runs)
+        tests = summary(runner.name, status, runs) | _described(package, settings, kinds)
         logger.info("GPU tests: %s", ", ".join(f"{key} {value}" for key, value in list(tests.items())[:8]))
         if job.report:
             report |= {
                 "tests": tests,
                 "runs": [run.as_json() for run in runs],
                 "tolerated": settings.tolerate,
+                "ignored": settings.ignore,
                 "pytest_arguments": [*settings.arguments, *settings.paths],
             }
             write_json(Path(job.report), report)

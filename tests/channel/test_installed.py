@@ -50,6 +50,17 @@ def test_install_import_and_launch(doubler, toolbox, tmp_path, kind, http):
     assert re.search(r"ImportError: doubler was built for gfx942.*\n.*(install|add) rocm-gfx1100", refusal)
 
 
+def test_a_wheel_is_tested_by_itself_and_with_its_own_files(doubler, tmp_path):
+    wheel = tmp_path / doubler.wheel.name
+    wheel.write_bytes(doubler.wheel.read_bytes())
+    assert "passed on simulator" in rocm_env("test", wheel, "--runner", "simulator").stderr
+    assert wheel.with_name(f"{wheel.name}.tests.json").exists()
+    with zipfile.ZipFile(doubler.wheel) as whole, zipfile.ZipFile(wheel, "w") as spoiled:
+        for name in whole.namelist():
+            spoiled.writestr(name, whole.read(name).replace(b"return list(array)", b"return []"))
+    assert rocm_env("test", wheel, "--runner", "simulator", check=False).returncode == 6
+
+
 def test_the_wheel_is_the_tested_binary(doubler, toolbox, default_sdk, tmp_path):
     assert doubler.wheel.name == "doubler-1.0+rocm72.gfx942-cp312-cp312-linux_x86_64.whl"
     assert write_wheel(doubler.package, tmp_path).read_bytes() == doubler.wheel.read_bytes()

@@ -12,7 +12,10 @@ from rocm_env.core.cache import cache_root
 from rocm_env.core.errors import GpuTestError
 from rocm_env.core.job import Job
 from rocm_env.gputest.programs import build_program
+from rocm_env.scaffold.settings_text import settings_text
+from rocm_env.scaffold.survey import survey
 from rocm_env.simulator.environment import simulator_environment
+from rocm_env.steps.kept_for_tests import keep_for_tests
 from rocm_env.steps.test_step import run_test_step
 
 BOTH_WAVE_SIZES = ("gfx942", "gfx1100")
@@ -56,14 +59,21 @@ def planted_library(build):
 
 
 @pytest.fixture
-def step(planted_library, toolbox, tmp_path):
+def prefix(toolbox, tmp_path):
+    """A test environment that has the SDK, and no package yet."""
+    (tmp_path / "prefix/lib").mkdir(parents=True)
+    for part in ("x86_64-conda-linux-gnu", "bin", "lib/gcc", "lib/rocm-env-sdk", "lib/rocm-env-torch"):
+        (tmp_path / "prefix" / part).symlink_to(toolbox / part)
+    return tmp_path / "prefix"
+
+
+@pytest.fixture
+def step(planted_library, prefix, tmp_path):
     """Runs the test step on the planted project, installed as rattler-build would have it."""
-    prefix, folder, report = tmp_path / "prefix", tmp_path / "test folder", tmp_path / "report.json"
+    folder, report = tmp_path / "test folder", tmp_path / "report.json"
     package = prefix / f"lib/python{sys.version_info.major}.{sys.version_info.minor}/site-packages/planted"
     shutil.copytree(PLANTED / "planted", package)
     shutil.copy(planted_library.path, package)
-    for part in ("x86_64-conda-linux-gnu", "bin", "lib/gcc", "lib/rocm-env-sdk", "lib/rocm-env-torch"):
-        (prefix / part).symlink_to(toolbox / part)
     shutil.copytree(PLANTED / "tests", folder / "tests")
     shutil.copytree(planted_library.ir, folder / "rocm-env-build/ir")
     python = tmp_path / "python"  # as an outside Python that has pytest and no torch
@@ -87,4 +97,24 @@ def step(planted_library, toolbox, tmp_path):
         return error, json.loads(report.read_text()) if report.exists() else None
 
     run.folder = folder
+    return run
+
+
+@pytest.fixture
+def project_step(step, tmp_path):
+    """Like `step`, for the planted project with other files, and the settings that `build` writes."""
+
+    def run(files, command="", **options):
+        project = tmp_path / "source/project"
+        shutil.rmtree(project.parent, ignore_errors=True)
+        shutil.copytree(PLANTED, project, ignore=shutil.ignore_patterns("tests", "__pycache__"))
+        for name, text in files.items():
+            (project / name).parent.mkdir(parents=True, exist_ok=True)
+            (project / name).write_text(text)
+        suite = survey(project).suite
+        text = settings_text(project, suite, left_to_pip=(), test_pip=(), command=command, replay="")
+        (project.parent / "rocm-env.toml").write_text(text)
+        keep_for_tests(Job(), project, project.parent, step.folder / "rocm-env-build")
+        return step(table=text.partition("[test]\n")[2], **options)
+
     return run

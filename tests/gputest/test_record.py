@@ -57,6 +57,17 @@ def test_the_gate(package, results, level, refusal):
         assert best_runner(package) == results[-1]["tests"]["runner"]
 
 
+def test_a_qualified_pass_meets_no_requirement(package):
+    add_result(package, result("simulator", "partly tested"))
+    require_tested(package)
+    with pytest.raises(GpuTestError, match="no clean pass"):
+        require_tested(package, "simulator")
+    add_result(package, result("simulator", "passed with faults"))
+    require_tested(package, allow_untested=True)
+    with pytest.raises(GpuTestError, match="--allow-untested"):
+        require_tested(package)
+
+
 def test_allowing_untested_packages_allows_no_failed_ones(package):
     add_result(package, UNTESTED)
     require_tested(package, allow_untested=True)

@@ -10,6 +10,7 @@ from rocm_env.core.digests import tree_digest
 from rocm_env.core.text import read_toml
 from rocm_env.scaffold.recipe import draft_recipe
 from rocm_env.settings.build import read_build_settings
+from rocm_env.settings.suite import read_suite_settings
 from rocm_env.sources.origins import open_origin
 
 REPOSITORY = Path(__file__).resolve().parents[2]
@@ -91,7 +92,12 @@ def test_new_reads_a_project_without_running_it(project, capsys):
     assert {"toolz", "rocm-env-torch ==2.13"} <= set(recipe.specs("host"))
     assert recipe.specs("run")[:4] == ["python", "py-opencv", "some_thing >=4", "toolz"]
     assert "funcy" in recipe.specs("test")
-    assert read_toml(folder / "rocm-env.toml")["test"]["paths"] == ["project/tests"]
+    tests = read_toml(folder / "rocm-env.toml")["test"]
+    assert (tests["paths"], list(tests["ignore"]), tests["pip"]) == (
+        ["project"],
+        ["project/examples"],
+        ["only-on-pypi==1", "torchish"],
+    )
     assert [finding["message"].split()[0] for finding in findings] == ["only-on-pypi==1", "torchish"]
     assert not list(project.parent.rglob("ran"))
 
@@ -110,6 +116,24 @@ def test_the_projects_own_build_settings_carry_over(project, tmp_path):
     (project / "rocm-env.toml").write_text('format = 1\n[build]\ncuda_arch = 0\nexclude_modules = ["a.*"]\n')
     settings = read_build_settings(write_recipe("ext", tmp_path / "recipe"))
     assert (settings.cuda_arch, settings.exclude_modules, len(settings.left_to_pip)) == (0, ("a.*",), 2)
+
+
+def test_only_declared_test_requirements_come_from_pip_and_none_of_nvidias(project, tmp_path):
+    (project / "requirements-dev.txt").write_text("rare-helper>=2\nunused-linter\ncupy-cuda12x\n")
+    (project / "tests/unit/test_op.py").write_text("import rare_helper, guessed, cupy\ndef test_op(): ...")
+    pip = read_suite_settings(write_recipe("ext", tmp_path / "recipe")).pip
+    assert pip == ["only-on-pypi==1", "rare-helper>=2"]
+
+
+def test_new_writes_a_test_command_and_what_its_script_needs(project):
+    (project / "tests/unit/test_op.py").unlink()
+    (project / "demo.py").write_text("import scenes")
+    (project / "scenes.py").write_text("import funcy")
+    command = """python demo.py --title "it's $(date) ${{ gfx }}" """
+    assert main(["new", "ext", "--test-command", command]) == 0
+    folder = project.parent / "recipes/my-ext"
+    assert read_suite_settings(folder).command == command.strip()
+    assert "funcy" in Recipe.load(folder, VARIANT).specs("test")
 
 
 def test_new_overwrites_nothing(project, capsys):

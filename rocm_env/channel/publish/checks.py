@@ -11,7 +11,7 @@ from rocm_env.conda.build_record import build_record_path, claimed_record, read_
 from rocm_env.conda.index import read_index, slot_of
 from rocm_env.conda.recipes import spec_name
 from rocm_env.core.errors import AuditError, InputError
-from rocm_env.gputest.gate import require_tested
+from rocm_env.gputest.gate import best_runner, require_tested
 from rocm_env.targets import parse_targets
 
 log = logging.getLogger(__name__)
@@ -39,6 +39,8 @@ def check_package(package: Listed, require: str | None, *, allow_untested: bool)
                 f"{package.path.name} has not passed the audit.", "Delete it, and build it again."
             )
         require_tested(package.path, require, allow_untested=allow_untested)
+        if not best_runner(package.path):
+            log.warning("warning: %s has no clean pass of its tests.", package.path.name)
 
 
 def _lacking(root: Path, package: Listed, names: set[str]) -> list[str]:

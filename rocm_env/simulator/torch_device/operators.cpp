@@ -1,12 +1,14 @@
 // torch's own operators on the `cuda` device: each runs its CPU kernel on the same bytes. Only ATen's are
 // covered, so an extension's operator runs the extension's GPU code or nothing.
 #define TORCH_ASSERT_ONLY_METHOD_OPERATORS
+#include <ATen/Context.h>
 #include <ATen/EmptyTensor.h>
 #include <ATen/core/LegacyTypeDispatch.h>
 #include <ATen/core/dispatch/Dispatcher.h>
 #include <c10/core/DeviceGuard.h>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "runtime/problems.h"
@@ -123,6 +125,15 @@ void answer_no(const c10::OperatorHandle& op, c10::Stack* stack) {
   stack->emplace_back(false);
 }
 
+// What torch fills fresh memory with in its deterministic mode, by which a recording finds unwritten values.
+void mark_if_deterministic(const at::Tensor& fresh) {
+  const auto& context = at::globalContext();
+  if (!context.deterministicAlgorithms() || !context.deterministicFillUninitializedMemory()) return;
+  const auto type = fresh.scalar_type();
+  if (fresh.is_floating_point() || fresh.is_complex()) fresh.fill_(NAN);
+  else if (c10::isIntegralType(type, true)) fresh.fill_(UINT64_MAX >> (64 - 8 * fresh.itemsize() + fresh.is_signed()));
+}
+
 // aten::empty.memory_format and aten::empty_strided. Their bytes stay as the allocator leaves them.
 template <bool strided>
 void empty(const c10::OperatorHandle&, c10::Stack* stack) {
@@ -136,6 +147,7 @@ void empty(const c10::OperatorHandle&, c10::Stack* stack) {
   const auto sizes = given[0].toDimVector();
   stack->emplace_back(strided ? at::detail::empty_strided_generic(sizes, given[1].toDimVector(), allocator, keys, dtype)
                               : at::detail::empty_generic(sizes, allocator, keys, dtype, given[5].toOptional<c10::MemoryFormat>()));
+  mark_if_deterministic(stack->back().toTensor());
 }
 
 template <c10::KernelFunction::BoxedKernelFunction* function>

@@ -29,6 +29,8 @@ def _import_with_device(torch: ModuleType, execute: Callable[[ModuleType], None]
     from rocm_env.simulator.torch_device.cuda_module import adapt_torch
 
     adapt_torch(library, settings["hip"], settings["rocm"])
+    # The device's own thread may still hold a backward pass when Python ends, which aborts the process.
+    torch._C._set_multithreading_enabled(False)
 
 
 def install() -> None:
