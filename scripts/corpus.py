@@ -20,7 +20,7 @@ from rocm_env.core.library import recipe_folders
 
 TARGETS = {"gfx942": "64 lanes", "gfx1100": "32 lanes"}
 # Releases that must be refused, with the kind of finding that says why.
-REFUSED = {"pypi:grouped-gemm==0.3.0": "PTX", "pypi:fast-hadamard-transform==1.1.0": "INCOMPLETE"}
+REFUSED = {"pypi:fast-hadamard-transform==1.1.0": "INCOMPLETE"}
 
 
 def rocm_env(*arguments: str) -> dict[str, Any]:

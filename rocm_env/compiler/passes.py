@@ -11,12 +11,14 @@ from pathlib import Path
 
 from rocm_env.compiler.codegen import TRACK_LINES, Outcome, generate_code
 from rocm_env.compiler.depfiles import dependency_flags, read_dependencies, write_dependencies
+from rocm_env.compiler.large_shared import with_bodies_for_large_shared
 from rocm_env.compiler.nvcc_meaning.arithmetic import FRONT_END_FLAGS, with_nvidia_arithmetic
 from rocm_env.compiler.nvcc_meaning.constant_shifts import correcting_flags, reporting_constant_shifts
 from rocm_env.compiler.nvcc_meaning.locks import with_locks_released_in_their_loops
 from rocm_env.compiler.nvcc_meaning.shared_memory import with_aligned_dynamic_shared
 from rocm_env.compiler.optimiser import UNOPTIMISED, optimise
 from rocm_env.compiler.precompiled import precompiled_header
+from rocm_env.compiler.ptx import optimise_and_translate
 from rocm_env.compiler.session import Session
 from rocm_env.compiler.slots import run_in_slot
 from rocm_env.compiler.units import RELOCATABLE, Pass
@@ -64,9 +66,9 @@ def _rewrite(ir: Path, *steps: Callable[[str], str]) -> None:
 def finish_device_code(session: Session, unit: Pass, raw: Path, output: Path) -> Outcome:
     """From the whole of a code object's unoptimised IR, as text."""
     optimised, final = map(raw.with_name, ("optimised.ll", "pass.bc"))
-    done = optimise(session, unit, raw, optimised)
+    done = optimise_and_translate(session, unit, raw, optimised)
     if not done.returncode:
-        _rewrite(optimised, with_locks_released_in_their_loops)
+        _rewrite(optimised, with_locks_released_in_their_loops, with_bodies_for_large_shared)
         done = optimise(session, unit, optimised, final, UNOPTIMISED)
     if not done.returncode:
         done = generate_code(session, unit, final, output)

@@ -18,7 +18,9 @@ from rocm_env.port.project import Project
 from rocm_env.port.rules import (
     drift,
     includes,
+    large_shared,
     launches,
+    libcu,
     nvidia_only,
     openmp,
     overloads,
@@ -108,6 +110,8 @@ def plan_port(root: Path, torch_dir: Path | None, options: PortOptions | None = 
     warps.keep_warp_width(project, untouched, options.warp)
     overloads.prefer_own_overloads(sources)
     renames.rename(project, sources, names)
+    libcu.supply_libcu(project, sources)
+    large_shared.allow_large_shared(project, sources)
     for source in sources:
         includes.redirect_includes(source, project, headers)
         launches.join_launch_brackets(source)

@@ -130,6 +130,13 @@ class Project:
                 includers[target].append(name)
         return includers
 
+    @cached_property
+    def _included_files(self) -> set[str]:
+        return set(self._includers(Live.MAYBE))
+
+    def is_included(self, name: str) -> bool:
+        return name in self._included_files
+
     def reaching(self, names: Iterable[str], least: Live) -> set[str]:
         """These files and all that include them."""
         return _closure(names, self._includers(least).__getitem__)

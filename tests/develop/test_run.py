@@ -79,7 +79,7 @@ def test_a_header_edit_reaches_the_object(environ, sources):
 
 def test_code_that_cannot_work_is_refused_at_its_line(environ, sources):
     (sources / "k.cu").write_text(
-        '\n__global__ void k(int* x) { asm("mov.u32 %0, %%laneid;" : "=r"(*x)); }\n'
+        '\n__global__ void k(int* x) { asm("mov.u32 %0, %%clusterid.x;" : "=r"(*x)); }\n'
     )
     done = nvcc(environ, sources, "-c", "k.cu")
     assert done.returncode == 1 and f"{sources}/k.cu:2: error:" in done.stderr and "PTX" in done.stderr

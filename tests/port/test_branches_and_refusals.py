@@ -2,7 +2,7 @@ import pytest
 
 from rocm_env.port.conditions import Macros, evaluate
 
-PTX = 'asm volatile("mma.sync.aligned.m16n8k8.f32 {%0};" : "=f"(x));'
+PTX = 'asm volatile("wgmma.wait_group.sync.aligned %0;" :: "n"(0));'
 
 
 @pytest.mark.parametrize(
@@ -82,11 +82,9 @@ def test_a_recipe_can_name_the_architecture(port):
     ("code", "kind"),
     [
         (PTX, "PTX"),
-        ('asm("{\\n"\n".reg .pred p;\\n"\n"}");', "PTX"),
-        ("#include <mma.h>", "PTX"),
-        ('#include "cutlass/gemm/gemm.h"', "PTX"),
-        ("#include <cuda/pipeline>", "PTX"),
-        ("y = __fadd_rd(a, b);", "NVHDR"),
+        ('asm("{\\n"\n"barrier.cluster.arrive;\\n"\n"}");', "PTX"),
+        ("#include <cuda/ptx>", "PTX"),
+        ("#include <cudnn.h>", "PTX"),
     ],
 )
 def test_what_cannot_work_is_refused_at_its_line(port, code, kind):

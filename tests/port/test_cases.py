@@ -67,7 +67,7 @@ def test_it_compiles_for_other_targets(case, tmp_path, toolbox, default_sdk, mon
 @pytest.mark.slow
 def test_ptx_is_refused_before_anything_compiles(tmp_path):
     project = Path(shutil.copytree(TESTS / "cases/warp-lanes", tmp_path / "a ship/проект"))
-    (project / "lanes.cu").write_text('\n__global__ void k() { asm("bar.sync 0;"); }\n')
+    (project / "lanes.cu").write_text('\n__global__ void k() { asm("barrier.cluster.arrive;"); }\n')
     status, [cell] = build(project, tmp_path / "channel", "--gfx", "gfx942")
     assert (status, cell["status"]) == (4, "refused")
     assert cell["error"]["message"].startswith("lanes.cu:2:")

@@ -23,7 +23,7 @@ def test_findings_are_listed_and_the_tree_is_untouched(tree, capsys):
 
 
 def test_a_refusal_gives_status_4_with_its_place_and_remedy(tree, capsys):
-    assert main(["port", str(tree({"a/k.cu": "\n#include <mma.h>"})), "--json"]) == 4
+    assert main(["port", str(tree({"a/k.cu": "\n#include <cudnn.h>"})), "--json"]) == 4
     result = json.loads(capsys.readouterr().out)
     [finding] = result["findings"]
     assert (result["status"], finding["kind"], finding["file"], finding["line"]) == (

@@ -18,7 +18,7 @@ from rocm_env.sdk.torch import find_torch
 from rocm_env.settings.build import BuildSettings, read_build_settings
 
 KERNEL = "#include <cuda_runtime.h>\n__global__ void k(int* x) { *x = warpSize; }\ncudaError_t status;\n"
-PTX = '\n__global__ void k() { asm("bar.sync 0;"); }\n'
+PTX = '\n__global__ void k() { asm("barrier.cluster.arrive;"); }\n'
 IMPORTS = """
 import glob, os, pathlib, torch
 from setuptools import setup

@@ -9,11 +9,6 @@ from rocm_env.port.project import Project
 from rocm_env.port.source import Source
 
 _TORCH_GPU_HEADER = re.compile(r"(?:c10|ATen(?:/native(?:/\w+)?)?)/cuda/")
-# libcu++ mirrors these, and clang lets device code use what is constexpr in the originals.
-_STANDARD_HEADERS = frozenset(
-    {"array", "bit", "cassert", "cfloat", "climits", "cmath", "complex", "cstddef", "cstdint", "functional"}
-    | {"limits", "optional", "tuple", "type_traits", "utility"}
-)
 
 
 def hip_header(name: str, table: Mapping[str, str]) -> tuple[str, str] | None:
@@ -27,8 +22,6 @@ def hip_header(name: str, table: Mapping[str, str]) -> tuple[str, str] | None:
         return name.replace("cuda", "hip").replace("CUDA", "HIP"), "HDR"
     if name.startswith("thrust/system/cuda/"):
         return name.replace("/cuda/", "/hip/"), "CUB"
-    if name.startswith("cuda/std/") and name.removeprefix("cuda/std/") in _STANDARD_HEADERS:
-        return name.removeprefix("cuda/std/"), "NVHDR"
     return None
 
 

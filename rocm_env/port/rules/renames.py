@@ -65,15 +65,11 @@ def _rename_qualified(source: Source, by_last_part: Mapping[str, Mapping[str, st
 
 
 def _rename_namespaces(source: Source) -> None:
-    for use in source.find({"cub", "cuda"}):
+    for use in source.find({"cub"}):
         ahead, behind = after(source.code, use.end()), before(source.code, use.start())
         if re.search(r"\w::$", source.code[max(0, use.start() - 3) : use.start()]):
             continue  # a namespace within another, such as at::cuda::cub
-        if use[0] == "cuda":
-            if source.code.startswith("::std::", use.end()):
-                source.replace(use.start(), use.end() + len("::"), "")
-                source.report(use.start(), "NVHDR", "mended", "cuda::std becomes std.")
-        elif ahead.startswith("::") or (
+        if ahead.startswith("::") or (
             ahead[:1] in (";", "{") and re.search(r"\bnamespace(\s+\w+\s*=)?(\s*::)?$", behind)
         ):
             source.replace(*use.span(), "hipcub")

@@ -23,6 +23,7 @@ template <class... Details>
 #include <cstdio>
 #include <cstring>
 
+#include "address_spaces.h"
 #include "atomics.h"
 #include "halves.h"
 #include "intrinsics.h"

@@ -1,0 +1,115 @@
+"""Reads the inline assembly in a function of IR text, and tells PTX from AMD's own."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from rocm_env.compiler.ir_text import VALUE, split_list
+from rocm_env.port.ptx.tokens import PtxError
+
+_CALL = re.compile(
+    rf"  (?:(?P<result>{VALUE}) = )?(?:\w*tail )?call (?:(?!void|float|double|half|bfloat|ptr)[a-z]+ )*"
+    r'(?P<type>[^"@]+?) asm (?P<flags>(?:\w+ )*)"(?P<text>[^"]*)", "(?P<constraints>[^"]*)"'
+    r"\((?P<arguments>.*)\)(?: #\d+)?(?P<notes>(?:, ![\w.]+ !\d+)*)"
+)
+_TYPE = re.compile(r"i\d+|half|bfloat|float|double|ptr(?: addrspace\(\d+\))?|<\d+ x \w+>")
+_BITS = {"half": 16, "bfloat": 16, "float": 32, "double": 64, "ptr addrspace(3)": 32, "ptr addrspace(5)": 32}
+_ESCAPE = re.compile(r"\\([0-9A-F]{2}|\\)|\$(?:(\d+)|\{(\d+)(?::n)?\}|(\{:uid\}|.))")
+_SIGNS = {"(": "{", ")": "}", "{:uid}": "0"}
+_PTX_CONSTRAINT = re.compile(r"=?&?\*?r|[ni]|\d+|~\{\w+\}")
+_COMMENT = re.compile(r"//.*|/\*(?s:.*?)\*/")
+_AMD_ASSEMBLY = re.compile(
+    r"\s*(?:[\w.$%]+:\s*)*(?:;|(?:s|v|ds|t?buffer|global|flat|scratch|image|lds)_\w+(?![\w:])"
+    r"|\.(?!reg|pragma|shared|local|param|global|const|extern|func))"
+)
+
+
+def type_bits(name: str) -> int:
+    if vector := re.fullmatch(r"<(\d+) x (\w+)>", name):
+        return int(vector[1]) * type_bits(vector[2])
+    return int(name[1:]) if name.startswith("i") else _BITS.get(name, 64)
+
+
+@dataclass(frozen=True)
+class Argument:
+    type: str
+    value: str
+    operand: int  # the number by which the text knows it; that of an output, if it is tied to one
+
+
+@dataclass(frozen=True)
+class AsmCall:
+    result: str  # empty if there is none
+    outputs: tuple[str, ...]  # their types
+    arguments: tuple[Argument, ...]
+    text: str  # with %0 for an operand, and the numbers that "n" gave filled in
+    is_volatile: bool
+    location: str  # `, !dbg !N`, or empty
+
+    @property
+    def result_type(self) -> str:
+        return (
+            "".join(self.outputs) or "void" if len(self.outputs) < 2 else f"{{ {', '.join(self.outputs)} }}"
+        )
+
+    @cached_property
+    def operand_types(self) -> dict[int, str]:
+        return {each.operand: each.type for each in self.arguments} | dict(enumerate(self.outputs))
+
+
+def location_of(line: str) -> str:
+    found = re.search(r", !dbg !\d+", line)
+    return found[0] if found else ""
+
+
+def _unescaped(text: str, numbers: dict[int, str]) -> str:
+    def meaning(found: re.Match[str]) -> str:
+        byte, operand, sign = found[1], found[2] or found[3], found[4]
+        if operand:
+            return numbers.get(int(operand), f"%{operand}")
+        if byte:
+            return byte if byte == "\\" else chr(int(byte, 16))
+        return _SIGNS.get(sign, sign)
+
+    return _ESCAPE.sub(meaning, text)
+
+
+def with_vector_registers(line: str) -> str:
+    """To AMD's back end "r" is a register that the whole wave shares, even in a statement with no text."""
+    found = _CALL.fullmatch(line)
+    if not found or _COMMENT.sub("", _unescaped(found["text"], {})).strip():
+        return line
+    start, end = found.span("constraints")
+    return line[:start] + re.sub(r"\br\b", "v", found["constraints"]) + line[end:]
+
+
+def ptx_call(line: str) -> AsmCall | None:
+    if not (found := _CALL.fullmatch(line)):
+        return None
+    constraints = split_list(found["constraints"])
+    code = _COMMENT.sub("", _unescaped(found["text"], {}))
+    if not code.strip() or _AMD_ASSEMBLY.match(code) or not all(map(_PTX_CONSTRAINT.fullmatch, constraints)):
+        return None
+    outputs = tuple(split_list(found["type"].strip("{}"))) if found["type"] != "void" else ()
+    if "*" in found["constraints"] or not all(map(_TYPE.fullmatch, outputs)):
+        raise PtxError("an operand of this statement is not a number or a pointer")
+    arguments, numbers = [], {}
+    inputs = zip(constraints[len(outputs) :], split_list(found["arguments"]), strict=False)
+    for operand, (constraint, written) in enumerate(inputs, len(outputs)):
+        if not (type_ := _TYPE.match(written)):
+            raise PtxError("an operand of this statement is not a number or a pointer")
+        value = re.sub(r"^(?:(?:noundef|nonnull|align \d+) )*", "", written[type_.end() + 1 :])
+        if constraint in "ni" and re.fullmatch(r"-?\d+|true|false", value):
+            numbers[operand] = {"true": "1", "false": "0"}.get(value, value)
+        else:
+            arguments.append(Argument(type_[0], value, int(constraint) if constraint.isdigit() else operand))
+    return AsmCall(
+        result=found["result"] or "",
+        outputs=outputs,
+        arguments=tuple(arguments),
+        text=_unescaped(found["text"], numbers),
+        is_volatile="sideeffect" in found["flags"],
+        location=location_of(found["notes"]),
+    )

@@ -1,0 +1,75 @@
+"""Each form of the table, on edge inputs, against what an NVIDIA GPU computed. ptx/record.py records that."""
+
+import json
+import lzma
+from functools import cache
+
+import pytest
+from ptx import program
+from ptx.cases import all_cases, generated_rows
+from ptx.comparison import FOLDER, RECORDING, differing_lanes, entry, is_approximate, words
+from ptx.running import TARGETS, output_of
+
+from rocm_env.port.ptx.mnemonics import all_rows
+from rocm_env.port.ptx.table import GROUPS, SPECIAL_REGISTERS
+
+SOFTWARE = "-DROCM_ENV_SOFTWARE_MATRICES"
+
+
+@cache
+def recording():
+    return json.loads(lzma.decompress(RECORDING.read_bytes()))
+
+
+def is_right(case, data):
+    expected = recording()["forms"][case.name]
+    if is_approximate(case):
+        return not differing_lanes(case, words(case, data), expected)
+    return entry(case, data) == expected
+
+
+def wrong_forms(folder, gfx, cases, *flags):
+    given = program.write(folder / "forms.cu", cases)
+    results = program.results(cases, output_of(folder / "forms.cu", gfx, *flags, given=given))
+    return [case.name for case in cases if not is_right(case, results[case.name])]
+
+
+def test_every_case_is_recorded():
+    assert recording()["rejected"] == {}
+    assert [case.name for case in all_cases() if case.name not in recording()["forms"]] == []
+
+
+def test_the_programs_use_every_row_and_register_that_has_no_case():
+    text = "".join(path.read_text() for path in FOLDER.glob("programs/*.cu"))
+    rows = [row for row in all_rows() if row not in generated_rows()]
+    assert [opcode for row in rows for opcode in row.slots[0].choices if opcode not in text] == []
+    assert [name for name in SPECIAL_REGISTERS if name[1:] not in text] == []
+
+
+def usual_cases(*groups):
+    return [case for case in all_cases() if case.is_usual and case.group in groups]
+
+
+def test_each_choice_of_each_row(tmp_path):
+    assert wrong_forms(tmp_path, "gfx942", usual_cases(*GROUPS)) == []
+
+
+@pytest.mark.parametrize("gfx", ["gfx1100", "gfx1201"])
+def test_what_depends_on_the_wave_and_the_matrix_unit(gfx, tmp_path):
+    cases = [case for case in usual_cases("threads", "matrices") if ".sp" not in case.name]
+    assert wrong_forms(tmp_path, gfx, cases[:: 1 if gfx == "gfx1100" else 2]) == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("group", GROUPS)
+@pytest.mark.parametrize("gfx", TARGETS)
+def test_every_form(gfx, group, tmp_path):
+    assert wrong_forms(tmp_path, gfx, [case for case in all_cases() if case.group == group]) == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("gfx", ["gfx942", "gfx1100"])
+def test_every_product_in_software(gfx, tmp_path):
+    assert (
+        wrong_forms(tmp_path, gfx, [case for case in all_cases() if case.name[:3] == "mma"], SOFTWARE) == []
+    )
