@@ -12,10 +12,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from rocm_env.channel.report.builds import Build
+from rocm_env.channel.report.evidence import badge, test_details
 from rocm_env.channel.report.kernels import readable_name
-from rocm_env.channel.report.markup import Markup, element, folded, table
+from rocm_env.channel.report.markup import Markup, element, folded, shortened, table
 from rocm_env.core.process import without_secrets
 
+_TABLE_BYTES = 3_600_000  # for all packages together, so that a large channel's page still opens quickly
+_LONGEST_NAME = 240
 _OWN_START = re.compile(rb"<!doctype html>\s*<html.*script-src 'sha256-[^>]*><title>ROCm packages</title>")
 _SIMULATOR_NOTE = (
     "A pass on the simulator ran the package's device IR on a CPU, at the target's wave size. "
@@ -31,41 +34,29 @@ def _column(build: Build) -> tuple[str, list[str]]:
     return build.target, [part.zfill(3) for part in build.python.split(".")]
 
 
-def _badge(build: Build) -> Markup:
-    tests = build.verdict
-    if not build.record:
-        kind, title, detail = "failed", "no record", ""
-    elif tests is None or tests["status"] == "import only":
-        kind, title, detail = "untested", "imported only" if tests else "untested", ""
-    else:
-        failed = tests["status"] == "failed"
-        kind, title = ("failed", f"failed: {tests['runner']}") if failed else (tests["runner"],) * 2
-        detail = f"{tests['passed']} passed · {tests['kernels_launched']}/{tests['kernels_total']} kernels"
-    parts = element("strong", title), element("small", detail)
-    return element("a", *parts, class_=f"badge {kind}", href=f"#{build.package.path.stem}")
-
-
 def _matrix(builds: Sequence[Build]) -> Markup:
     columns = list(dict.fromkeys((build.target, build.python) for build in sorted(builds, key=_column)))
     rows = []
     for (name, version, line), group in itertools.groupby(builds, _project):
         own = list(group)
-        cells = ([_badge(build) for build in own if (build.target, build.python) == each] for each in columns)
+        cells = ([badge(build) for build in own if (build.target, build.python) == each] for each in columns)
         title = element("div", element("strong", f"{name} {version}"), element("small", line))
         rows.append([title, *(element("div", *badges) if badges else "—" for badges in cells)])
     return table(["Project", *(f"{target} · Python {python}" for target, python in columns)], rows, "matrix")
 
 
-def _install_lines(builds: Sequence[Build], address: str) -> Iterator[Markup]:
-    name = builds[0].package.name
-    for selector in dict.fromkeys(selector for build in builds for selector in build.selectors):
-        line = shlex.join(["conda", "install", "-c", address, "-c", "conda-forge", name, selector])
+def _install_lines(builds: Sequence[Build], address: str, *, names_torch: bool) -> Iterator[Markup]:
+    name, version, _ = _project(builds[0])
+    specs = [f"{name}=={version}", *(builds[0].torch_specs if names_torch else [])]
+    served = (build for build in builds if not build.package.has_failed)
+    for selector in dict.fromkeys(selector for build in served for selector in build.selectors):
+        line = shlex.join(["conda", "install", "-c", address, "-c", "conda-forge", *specs, selector])
         yield element(
             "div", element("code", line), element("button", "Copy", type="button"), class_="install"
         )
 
 
-def _findings(builds: Sequence[Build]) -> Markup:
+def _findings(builds: Sequence[Build], room: int) -> Markup:
     keys = ("severity", "kind", "file", "line", "message", "remedy")
     found = {
         tuple(each.get(key) or "" for key in keys): None
@@ -77,60 +68,54 @@ def _findings(builds: Sequence[Build]) -> Markup:
         for severity, kind, file, line, message, remedy in sorted(found, key=lambda row: row[0] == "mended")
     ]
     counts = ", ".join(f"{count} {severity}" for severity, count in Counter(row[0] for row in rows).items())
-    return folded(f"Findings: {counts or 'none'}", table(["Severity", "Kind", "Place", "What"], rows))
+    return folded(
+        f"Findings: {counts or 'none'}", table(["Severity", "Kind", "Place", "What"], rows, room=room)
+    )
 
 
-def _tests(build: Build) -> Iterator[Markup]:
-    rows = [
-        (
-            tests["runner"], ", ".join(tests["devices"]), tests["status"], tests["passed"], tests["failed"],
-            tests["skipped"], f"{tests['kernels_launched']} of {tests['kernels_total']}", result["time"],
-        )
-        for result in build.results
-        for tests in [result["tests"]]
-    ]  # fmt: skip
-    headings = ["Runner", "Device", "Result", "Passed", "Failed", "Skipped", "Kernels launched", "When"]
-    yield table(headings, rows) if rows else element("p", "Its tests have not run.")
-    for result in build.results:
-        if error := result.get("error"):
-            yield element("pre", without_secrets(error["message"]))
-        if reasons := result["tests"].get("skip_reasons"):
-            yield folded(
-                f"Skipped on the {result['tests']['runner']}", table(["Reason", "Tests"], reasons.items())
-            )
-
-
-def _kernels(build: Build, shown: dict[object, str]) -> Markup:
+def _kernels(build: Build, shown: dict[object, str], room: int) -> Markup:
     launched = build.launched
     rows = tuple(
         (
-            element("code", readable_name(each.symbol)), each.arch, each.vector_registers,
-            each.scalar_registers, each.spills, each.lds_bytes, each.scratch_bytes,
+            element("code", shortened(readable_name(each.symbol), _LONGEST_NAME)),
+            each.arch,
+            each.vector_registers,
+            each.scalar_registers,
+            each.spills,
+            each.lds_bytes,
+            each.scratch_bytes,
             "yes" if (each.arch, each.symbol) in launched else "no",
         )
         for each in build.kernels
-    )  # fmt: skip
+    )
     if rows and shown.setdefault(rows, build.package.path.stem) != build.package.path.stem:
         return element(
             "p", "Its kernels are those of ", element("a", shown[rows], href=f"#{shown[rows]}"), "."
         )
     headings = ["Kernel", "Arch", "VGPRs", "SGPRs", "Spills", "LDS bytes", "Scratch bytes", "Launched"]
     spilling = sum(each.spills > 0 for each in build.kernels)
-    return folded(f"Kernels: {len(rows)}, of which {spilling} spill", table(headings, rows, "kernels"))
+    return folded(
+        f"Kernels: {len(rows)}, of which {spilling} spill", table(headings, rows, "kernels", room=room)
+    )
 
 
-def _section(builds: Sequence[Build], address: str) -> Markup:
+def _section(builds: Sequence[Build], address: str, room: int, *, names_torch: bool) -> Markup:
+    """`room` is the number of bytes for each build's tables."""
     name, version, line = _project(builds[0])
-    parts = [element("h2", f"{name} {version} ", element("small", line)), *_install_lines(builds, address)]
-    parts.append(_findings(builds))
+    parts = [element("h2", f"{name} {version} ", element("small", line))]
+    parts += [element("p", shortened(builds[0].summary, _LONGEST_NAME))] if builds[0].summary else []
+    parts += [
+        *_install_lines(builds, address, names_torch=names_torch),
+        _findings(builds, room // 4 * len(builds)),
+    ]
     shown: dict[object, str] = {}
     for build in builds:
         audit = "passed" if build.record.get("audit", {}).get("passed") else "no record"
         parts += [
             element("h3", f"{build.target} · Python {build.python}", id=build.package.path.stem),
             element("p", element("code", build.package.path.name), f" · audit: {audit}"),
-            *_tests(build),
-            _kernels(build, shown),
+            *test_details(build, room // 4),
+            _kernels(build, shown, room // 2),
         ]
     return element("section", *parts)
 
@@ -158,7 +143,12 @@ def render_page(builds: Sequence[Build], address: str) -> str:
     body = [element("h1", "ROCm packages"), element("p", element("code", address))]
     if builds:
         body += [_matrix(builds), element("p", _SIMULATOR_NOTE, class_="note")]
-        body += [_section(list(group), address) for _, group in itertools.groupby(builds, _project)]
+        room, names_torch = (
+            _TABLE_BYTES // len(builds),
+            len({each.line for each in builds if each.uses_torch}) > 1,
+        )
+        for _, group in itertools.groupby(builds, _project):
+            body.append(_section(list(group), address, room, names_torch=names_torch))
     else:
         body.append(element("p", "This channel holds no extension yet."))
     page = element(
