@@ -12,6 +12,7 @@ from pathlib import Path
 from rocm_env.compiler.codegen import TRACK_LINES, Outcome, generate_code
 from rocm_env.compiler.depfiles import dependency_flags, read_dependencies, write_dependencies
 from rocm_env.compiler.large_shared import with_bodies_for_large_shared
+from rocm_env.compiler.launch_bounds import launched_threads, with_launch_bounds
 from rocm_env.compiler.nvcc_meaning.arithmetic import FRONT_END_FLAGS, with_nvidia_arithmetic
 from rocm_env.compiler.nvcc_meaning.constant_shifts import correcting_flags, reporting_constant_shifts
 from rocm_env.compiler.nvcc_meaning.locks import with_locks_released_in_their_loops
@@ -75,6 +76,19 @@ def finish_device_code(session: Session, unit: Pass, raw: Path, output: Path) ->
     return done
 
 
+def _supply_launch_bounds(session: Session, unit: Pass, raw: Path, dependencies: Path) -> None:
+    """If the host pass fails here, it fails by itself too, and says why."""
+    if "mma.sync" not in (module := raw.read_text(encoding="latin-1")):
+        return
+    host, also_read = raw.with_name("host.ll"), raw.with_name("host.d")
+    if not _front_end(session, replace(unit, arch=""), ["-S", "-emit-llvm"], host, also_read).returncode:
+        threads = launched_threads(host.read_text(encoding="latin-1"))
+        raw.write_text(with_launch_bounds(module, threads), encoding="latin-1")
+        write_dependencies(
+            dependencies, str(raw), read_dependencies(dependencies) + read_dependencies(also_read)
+        )
+
+
 def _device_pass(session: Session, unit: Pass, output: Path, dependencies: Path) -> Outcome:
     raw = dependencies.with_name("raw.ll")
     form = ["-S", "-emit-llvm", *UNOPTIMISED, *FRONT_END_FLAGS, *TRACK_LINES]
@@ -82,6 +96,7 @@ def _device_pass(session: Session, unit: Pass, output: Path, dependencies: Path)
     if parsed.returncode:
         return parsed
     _rewrite(raw, with_nvidia_arithmetic, with_aligned_dynamic_shared)
+    _supply_launch_bounds(session, unit, raw, dependencies)
     if RELOCATABLE in unit.flags:
         done = optimise(session, unit, raw, output, UNOPTIMISED)
     else:

@@ -118,6 +118,8 @@ def plan_port(root: Path, torch_dir: Path | None, options: PortOptions | None = 
         vector_initialisers.complete_initialisers(source)
         drift.follow_torch(source)
         nvidia_only.report_hazards(source, project)
+        if options.matrix_instructions == "software" and project.is_gpu_unit(source.name):
+            source.include_at_end("rocm_env/software_matrices.h")
         openmp.report_fixed_teams(source)
         if source.needs_recoding:
             source.report(0, "ENC", "mended", "The byte order mark is dropped.")

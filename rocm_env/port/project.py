@@ -134,8 +134,9 @@ class Project:
     def _included_files(self) -> set[str]:
         return set(self._includers(Live.MAYBE))
 
-    def is_included(self, name: str) -> bool:
-        return name in self._included_files
+    def is_gpu_unit(self, name: str) -> bool:
+        """Whether it is a CUDA file that is compiled by itself, and not as a part of another."""
+        return name.endswith(".cu") and name not in self._included_files
 
     def reaching(self, names: Iterable[str], least: Live) -> set[str]:
         """These files and all that include them."""

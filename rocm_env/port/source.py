@@ -140,6 +140,10 @@ class Source:
         lost = self.text.count("\n", start, end)
         self._edits.setdefault((start, end), text + ("\\\n" if self.directive_at(start) else "\n") * lost)
 
+    def include_at_end(self, header: str) -> None:
+        end = len(self.text), len(self.text)
+        self._edits[end] = self._edits.get(end, "\n\n") + f"#include <{header}>\n"
+
     def ported_text(self) -> str:
         pieces, position = [], 0
         # At one offset, an insertion goes first and then the longest replacement.

@@ -21,6 +21,9 @@ class BuildSettings:
     cuda_arch: int | None = setting(
         one_of(*POSED_ARCHS), None, "The value of `__CUDA_ARCH__`; 0 leaves it undefined"
     )
+    matrix_instructions: str = setting(
+        one_of("auto", "software"), "auto", "`software` keeps `mma.sync` and `wmma` off the matrix hardware"
+    )
     device_code: bool = setting(FLAG, True, "`false` for a library that has no kernels of its own")
     exclude_modules: tuple[str, ...] = setting(
         TEXTS, (), "setuptools extensions not to build; `*` is a wildcard"
@@ -32,7 +35,7 @@ class BuildSettings:
     warm_up: str = setting(TEXT, "", "As `--warm-up`: a shell line whose `load` calls go into the package")
 
     def port_options(self) -> PortOptions:
-        return PortOptions(self.warp, self.cuda_arch, self.leave_alone)
+        return PortOptions(self.warp, self.cuda_arch, self.leave_alone, self.matrix_instructions)
 
 
 def read_build_settings(recipe: Path) -> BuildSettings:

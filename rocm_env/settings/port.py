@@ -14,3 +14,4 @@ class PortOptions:
     warp: str = "auto"  # or "logical", or "hardware"
     cuda_arch: int | None = None
     leave_alone: tuple[str, ...] = ()
+    matrix_instructions: str = "auto"  # or "software"

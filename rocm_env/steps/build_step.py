@@ -133,4 +133,6 @@ def _build(job: Job, prefix: Path, project: Path) -> None:
         "files": files,
         "imports": top_level_modules(files),
     }
+    if settings.matrix_instructions == "software":
+        manifest["ptx"] = {"matrix_instructions": "software"}
     write_json(handover / "manifest.json", manifest)

@@ -17,3 +17,8 @@ def output_of(source, gfx, *flags, given=None):
     done = shell(source.parent, gfx, script, input=given)
     assert done.returncode == 0, done.stderr.decode()[-6000:]
     return done.stdout
+
+
+def choose_software(folder):
+    (folder / "pyproject.toml").touch()
+    (folder / "rocm-env.toml").write_text('format = 1\n[build]\nmatrix_instructions = "software"\n')

@@ -8,12 +8,10 @@ import pytest
 from ptx import program
 from ptx.cases import all_cases, generated_rows
 from ptx.comparison import FOLDER, RECORDING, differing_lanes, entry, is_approximate, words
-from ptx.running import TARGETS, output_of
+from ptx.running import TARGETS, choose_software, output_of
 
 from rocm_env.port.ptx.mnemonics import all_rows
 from rocm_env.port.ptx.table import GROUPS, SPECIAL_REGISTERS
-
-SOFTWARE = "-DROCM_ENV_SOFTWARE_MATRICES"
 
 
 @cache
@@ -28,9 +26,9 @@ def is_right(case, data):
     return entry(case, data) == expected
 
 
-def wrong_forms(folder, gfx, cases, *flags):
+def wrong_forms(folder, gfx, cases):
     given = program.write(folder / "forms.cu", cases)
-    results = program.results(cases, output_of(folder / "forms.cu", gfx, *flags, given=given))
+    results = program.results(cases, output_of(folder / "forms.cu", gfx, given=given))
     return [case.name for case in cases if not is_right(case, results[case.name])]
 
 
@@ -70,6 +68,5 @@ def test_every_form(gfx, group, tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize("gfx", ["gfx942", "gfx1100"])
 def test_every_product_in_software(gfx, tmp_path):
-    assert (
-        wrong_forms(tmp_path, gfx, [case for case in all_cases() if case.name[:3] == "mma"], SOFTWARE) == []
-    )
+    choose_software(tmp_path)
+    assert wrong_forms(tmp_path, gfx, [case for case in all_cases() if case.name[:3] == "mma"]) == []

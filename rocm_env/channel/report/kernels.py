@@ -15,6 +15,7 @@ import msgpack
 from rocm_env.audit.archives import members
 from rocm_env.audit.bundles import read_bundles
 from rocm_env.audit.elf import MAGIC, Elf, is_loadable, mapped
+from rocm_env.channel.report.occupancy import occupancy
 
 _NOTE_HEADER = struct.Struct("<III")
 _NT_AMDGPU_METADATA = 32
@@ -29,6 +30,7 @@ class Kernel:
     spills: int  # registers of both kinds
     lds_bytes: int  # the static part; a launch may ask for more
     scratch_bytes: int
+    occupancy: str = ""
 
 
 def _metadata(code: Elf) -> Iterator[dict[str, Any]]:
@@ -52,16 +54,18 @@ def _kernels_of(library: Elf) -> Iterator[Kernel]:
                 fields[".name"], entry.arch, fields[".vgpr_count"], fields[".sgpr_count"],
                 fields.get(".vgpr_spill_count", 0) + fields.get(".sgpr_spill_count", 0),
                 fields[".group_segment_fixed_size"], fields[".private_segment_fixed_size"],
+                occupancy(entry.arch, fields),
             )  # fmt: skip
+
+
+def kernels_of_file(path: Path) -> list[Kernel]:
+    with mapped(path) as data:
+        return list(_kernels_of(Elf(data))) if is_loadable(data) else []
 
 
 def read_kernels(package: Path) -> list[Kernel]:
     """Those that spill, then those with the most registers, come first."""
-    found: set[Kernel] = set()
-    for _, copy in members(package):
-        with mapped(copy) as data:
-            if is_loadable(data):
-                found.update(_kernels_of(Elf(data)))
+    found = {kernel for _, copy in members(package) for kernel in kernels_of_file(copy)}
     return sorted(found, key=lambda each: (-each.spills, -each.vector_registers, each.symbol, each.arch))
 
 

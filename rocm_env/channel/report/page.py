@@ -81,9 +81,10 @@ def _kernels(build: Build, shown: dict[object, str], room: int) -> Markup:
             each.arch,
             each.vector_registers,
             each.scalar_registers,
-            each.spills,
+            element("strong", each.spills) if each.spills else 0,
             each.lds_bytes,
             each.scratch_bytes,
+            each.occupancy,
             "yes" if (each.arch, each.symbol) in launched else "no",
         )
         for each in build.kernels
@@ -92,7 +93,8 @@ def _kernels(build: Build, shown: dict[object, str], room: int) -> Markup:
         return element(
             "p", "Its kernels are those of ", element("a", shown[rows], href=f"#{shown[rows]}"), "."
         )
-    headings = ["Kernel", "Arch", "VGPRs", "SGPRs", "Spills", "LDS bytes", "Scratch bytes", "Launched"]
+    headings = ["Kernel", "Arch", "VGPRs", "SGPRs", "Spills", "LDS bytes", "Scratch bytes"]
+    headings += ["Waves a SIMD", "Launched"]
     spilling = sum(each.spills > 0 for each in build.kernels)
     return folded(
         f"Kernels: {len(rows)}, of which {spilling} spill", table(headings, rows, "kernels", room=room)

@@ -5,8 +5,6 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-SOFTWARE_MACRO = "ROCM_ENV_SOFTWARE_MATRICES"
-
 
 @dataclass(frozen=True)
 class MatrixUnit:

@@ -6,6 +6,7 @@ import re
 from functools import cache, partial
 
 from rocm_env.compiler.ir_text import FUNCTION, LABEL, VALUE, with_names
+from rocm_env.compiler.launch_bounds import WHOLE_WAVES
 from rocm_env.compiler.ptx.asm_calls import AsmCall, location_of, ptx_call, type_bits, with_vector_registers
 from rocm_env.compiler.ptx.helpers import SLOT, Helpers
 from rocm_env.compiler.ptx.matrix_units import MatrixUnit
@@ -82,6 +83,7 @@ class Rewriter:
         self._unit = unit
         self._adapters: dict[tuple[str, str], str] = {}
         self._callee_has_named_barrier = False
+        self._with_whole_waves: set[str] = set()  # groups of attributes
 
     def _read(self, line: str) -> Line:
         try:
@@ -123,7 +125,8 @@ class Rewriter:
             return found[0]
         head, body = with_names(*found.groups())
         if is_kernel and "mma.sync" in body:
-            body = with_resident_tiles(body, self._unit, self.helpers)
+            has_whole_waves = not self._with_whole_waves.isdisjoint(re.findall(r"#\d+", head))
+            body = with_resident_tiles(body, self._unit, self.helpers, has_whole_waves=has_whole_waves)
         lines = merge_products([self._read(line) for line in body.split("\n")[:-1]])
         calls = [line for line in lines if isinstance(line, AsmCall)]
         statements = self._statements(calls, is_kernel)
@@ -161,6 +164,7 @@ class Rewriter:
         return f"{head}\n{body}\n}}"
 
     def rewrite(self, module: str) -> str:
+        self._with_whole_waves = set(re.findall(rf"\nattributes (#\d+) .*{WHOLE_WAVES}", module))
         for is_kernel in (False, True):
             module = FUNCTION.sub(partial(self._function, is_kernel=is_kernel), module)
         if not self.helpers:

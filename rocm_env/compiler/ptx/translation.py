@@ -9,7 +9,7 @@ from pathlib import Path
 from rocm_env.compiler.codegen import Outcome
 from rocm_env.compiler.optimiser import optimise
 from rocm_env.compiler.ptx.locations import Locations
-from rocm_env.compiler.ptx.matrix_units import SOFTWARE_MACRO, MatrixUnit, matrix_unit
+from rocm_env.compiler.ptx.matrix_units import MatrixUnit, matrix_unit
 from rocm_env.compiler.ptx.rewriting import Rewriter
 from rocm_env.compiler.session import Session
 from rocm_env.compiler.slots import run_in_slot
@@ -33,7 +33,7 @@ def translate(session: Session, unit: Pass, module: str, ir: Path) -> Outcome:
     matrices = matrix_unit(
         unit.arch,
         wants_64_lanes="-mwavefrontsize64" in unit.flags,
-        wants_software=unit.macros.get(SOFTWARE_MACRO) not in (None, "0"),
+        wants_software="@rocm_env_software_matrices(" in module,
     )
     rewriter = Rewriter(matrices)
     rewritten = rewriter.rewrite(module)

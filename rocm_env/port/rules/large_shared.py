@@ -38,5 +38,5 @@ def allow_large_shared(project: Project, sources: Sequence[Source]) -> None:
     for source, offset in (*requests, *installed[:1]):
         source.report(offset, "NVHDR", "look", message, _REMEDY)
     for source in sources if is_moved else ():
-        if source.name.endswith(".cu") and not project.is_included(source.name):
-            source.replace(len(source.text), len(source.text), "\n\n#include <rocm_env/large_shared.h>\n")
+        if project.is_gpu_unit(source.name):
+            source.include_at_end("rocm_env/large_shared.h")

@@ -1,5 +1,6 @@
 // MFMA and WMMA. The translator says where each element of each matrix lies; see translator/matrix_layouts.py.
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 
 #include "executor/halves.h"
@@ -88,12 +89,28 @@ const Instruction* matrix_output(Wave& wave, const Instruction* in) {
   return in + 1;
 }
 
+enum class MatrixForm { mfma, wmma, software };
+
+// For the test record.
+void note_matrix_form(MatrixForm form) {
+  static std::atomic<bool> is_noted[3];
+  const char* const names[] = {"MFMA", "WMMA", "software"};
+  const char* log = is_noted[int(form)].exchange(true) ? nullptr : getenv("ROCM_ENV_SIM_FAULT_LOG");
+  if (log && *log && !append_line(log, format("Matrix form: %s", names[int(form)]))) perror(log);
+}
+
+const Instruction* matrix_in_software(Wave&, const Instruction* in) {
+  note_matrix_form(MatrixForm::software);
+  return in + 1;
+}
+
 // The hardware ignores the mask of active lanes: it reads the registers of all, and overwrites them.
 const Instruction* matrix_product(Wave& wave, const Instruction* in) {
   if (const Mask left_out = wave.alive & ~wave.active) {
     fail(wave, wave.first_lane(), ProblemKind::fault,
          format("runs a matrix instruction without lane %d of its wave, whose registers it uses all the same", std::countr_zero(left_out)));
   }
+  note_matrix_form(kLanes == 64 ? MatrixForm::mfma : MatrixForm::wmma);
   const MatrixProduct& product = wave.kernel().matrix_products[in->immediate];
   const auto& [a, b, c] = product.matrices;
   thread_local std::vector<double> operands[3];
@@ -112,7 +129,8 @@ const Instruction* matrix_product(Wave& wave, const Instruction* in) {
 }
 
 const Operations operations{
-    {"matrix_input", matrix_input}, {"matrix_product", matrix_product}, {"matrix_output", matrix_output}};
+    {"matrix_input", matrix_input}, {"matrix_product", matrix_product}, {"matrix_output", matrix_output},
+    {"matrix_in_software", matrix_in_software}};
 
 }  // namespace
 }  // namespace sim

@@ -23,6 +23,7 @@ _IDENTITIES = frozenset(("canonicalize", "expect", "launder.invariant.group", "s
 _OVERLOAD_SUFFIXES = re.compile(r"(\.(v\d+)?(i|f|bf|p)\d+)+$")
 _MATRIX = re.compile(r"amdgcn\.(mfma|smfmac|wmma|swmmac)")
 _ONLY_WAITS = re.compile(r"\s*((s_wait\w*|s_nop)[^\n]*\s*|;[^\n]*\s*)*")
+_SOFTWARE_PRODUCT = "; mma in software"  # as compiler/ptx/library/matrices.h marks it
 _TRANSLATIONS = INTRINSICS | WAVE_INTRINSICS | CONTROL_FLOW
 # What rocm_env/warp.h marks the lanes with that a warp function names and goes without.
 _ABSENT_LANES = 'c"rocm_env.absent_lanes\\00"'
@@ -71,6 +72,8 @@ def call_assembly(scope: Scope, result: Type, tokens: Tokens) -> Value:
         tokens.take()
     text, _, constraints = string_bytes(tokens.take()).decode(errors="replace"), tokens.take(), tokens.take()
     inputs = [each for each in constraints.strip('"').split(",") if each and each[0] not in "=~"]
+    if text == _SOFTWARE_PRODUCT:
+        scope.program.act("matrix_in_software")
     if _ONLY_WAITS.fullmatch(text):
         arguments = parse_arguments(scope, tokens)
         tied = sorted((int(each), index) for index, each in enumerate(inputs) if each.isdigit())

@@ -136,7 +136,8 @@ class Inlined:
         if place := find_place(module, line, self._call_site):
             self._program.go_to(place)
         if self._scope.kernel.target.counts_instructions:
-            self._program.tally(*classify(module, line))
+            for name, weight in classify(module, line):
+                self._program.tally(name, weight)
 
     def _translate_block(self, label: str) -> None:
         self._program.begin(self._blocks[label])

@@ -23,6 +23,7 @@ _BY_NAME = {
     "atomic": r"atomicrmw|cmpxchg",
 }
 _CLASSES = {name: re.compile(pattern) for name, pattern in _BY_NAME.items()}
+_BLOCK_COPY = re.compile(r"@llvm\.mem(?:cpy|move|set)(?P<spaces>(?:\.p\d)+).*, i\d+ (?P<size>\d+), i1 ")
 _MEMORY = {SHARED: "shared_memory", PRIVATE: "private_memory"}
 
 
@@ -32,22 +33,26 @@ def _next_type(module: Module, tokens: Tokens) -> Type:
     return module.parse_type(tokens)
 
 
-def classify(module: Module, line: str) -> tuple[str, int]:
-    """The class and the weight, which is 0 for what only names registers."""
+def _accesses(space: int, size: int) -> tuple[str, int]:
+    return _MEMORY.get(space, "global_memory"), -(-size // _WIDEST_ACCESS)
+
+
+def classify(module: Module, line: str) -> list[tuple[str, int]]:
+    """Classes with their weights. What only names registers has none."""
     text = (line.split(" = ", 1)[1] if line.startswith("  %") else line.strip()).split(", !")[0]
     if _FREE.match(text):
-        return "", 0
+        return []
     if named := next((name for name, pattern in _CLASSES.items() if pattern.match(text)), ""):
-        return named, 1
+        return [(named, 1)]
     if text.startswith("getelementptr"):
-        return "integer", 1
+        return [("integer", 1)]
+    if copy := _BLOCK_COPY.search(text):
+        return [_accesses(int(space), int(copy["size"])) for space in copy["spaces"].split(".p")[1:]]
     tokens = Tokens(text)
     type_ = _next_type(module, tokens)
     if text.startswith(("load", "store")):
         while not tokens.accept(","):
             tokens.skip()
-        return _MEMORY.get(_next_type(module, tokens).space, "global_memory"), -(
-            -type_.size // _WIDEST_ACCESS
-        )
+        return [_accesses(_next_type(module, tokens).space, type_.size)]
     words = -(-type_.size // 4) if type_.kind == "vector" else 1
-    return "float" if type_.scalar.kind in ("float", "bfloat") else "integer", words
+    return [("float" if type_.scalar.kind in ("float", "bfloat") else "integer", words)]

@@ -71,6 +71,9 @@ PTX_INLINE Sum dot(Packed<A, Count> a, Packed<B, Count> b, Sum sum) {
   return sum;
 }
 
+// A comment in the machine code. The simulator sees it, and the test record then says so.
+PTX_INLINE void mark_as_software() { asm volatile("; mma in software"); }
+
 // The products of an mma are summed from zero, in this type, and the accumulator is added last.
 template <class C>
 using SumFor = Either<is_packed<C>, f32, C>;
@@ -91,6 +94,7 @@ PTX_INLINE Vector<C, Count> accumulated(Vector<C, Count> c, SumsFor<C, Count> su
 template <Mnemonic M, class C, int Count, class A, int OfA, class B, int Depth>
 PTX_INLINE void mma(Vector<C, Count>& d, Vector<A, OfA> a, Vector<B, Depth> b, Vector<C, Count> c) {
   constexpr int rows = OfA / Depth;
+  mark_as_software();
   SumsFor<C, Count> sums = {};
   // f64 is a chain of fused operations that starts at the accumulator, as on NVIDIA's GPUs.
   if constexpr (same<C, f64>) sums = c;
@@ -109,6 +113,7 @@ PTX_INLINE void mma(Vector<C, Count>& d, Vector<A, OfA> a, Vector<B, Depth> b, V
 template <Mnemonic M, class C, int Count, class T, int Words>
 PTX_INLINE void mma_sparse(Vector<C, Count>& d, Vector<Packed<T, 2>, Words> a, Vector<Packed<T, 2>, Words> b, Vector<C, Count> c,
                            u32 places, u32 selector) {
+  mark_as_software();
   SumsFor<C, Count> sums = {};
   PTX_UNROLLED (u32 four = 0; four < 2 * Words; ++four) {
     const u32 chosen = from_lane(places, 4 * group() + selector * (Words / 2) + four / 4) >> four % 4 * 4;
@@ -133,6 +138,7 @@ PTX_INLINE void mma_quad_pairs(Vector<C, Count>& d, Vector<Packed<f16, 2>, 2> a,
     const u64 four = from_lane(__builtin_bit_cast(u64, held), (lane() & 12) + line / 4 * 16 + (by_lines ? line % 4 : k));
     return widened(read<f16>(four >> 16 * (by_lines ? k : line % 4)));
   };
+  mark_as_software();
   SumsFor<C, Count> sums = {};
   PTX_UNROLLED (u32 i = 0; i < 8; ++i) {
     const u32 row = lane() / 16 * 4 + (is_packed<C> ? lane() % 4 : (lane() & 1) + (i & 2));

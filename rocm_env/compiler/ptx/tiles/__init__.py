@@ -14,7 +14,7 @@ from rocm_env.compiler.ptx.tiles.layouts import Layouts
 from rocm_env.compiler.ptx.tiles.products import paired_products
 
 
-def with_resident_tiles(kernel: str, unit: MatrixUnit, helpers: Helpers) -> str:
+def with_resident_tiles(kernel: str, unit: MatrixUnit, helpers: Helpers, *, has_whole_waves: bool) -> str:
     """`kernel` is a body with names. What cannot be improved is left as PTX."""
     allocas, code = split_allocas(kernel)
     body = Body(code)
@@ -26,4 +26,6 @@ def with_resident_tiles(kernel: str, unit: MatrixUnit, helpers: Helpers) -> str:
         return f"{label}\n{allocas}{rest}"
     # A tile spans the wave, so a block whose last wave has only one warp runs the kernel as it was.
     test = f"%paired = {helpers.call('zeroext i1', [], 'return block_fills_its_waves();')}"
-    return either_body(allocas, [test], body.text(), code, "paired")
+    # That body takes more registers. Where only another file's launch could need it, a trap takes its place.
+    odd = "odd:\n  call void @llvm.trap()\n  unreachable\n" if has_whole_waves else code
+    return either_body(allocas, [test], body.text(), odd, "paired")
