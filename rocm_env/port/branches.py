@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
@@ -115,3 +115,10 @@ class Liveness:
 
     def at(self, offset: int) -> Live:
         return self._states[bisect_right(self._offsets, offset) - 1]
+
+    def spans(self, start: int, end: int) -> Iterator[tuple[int, int]]:
+        """The parts of this stretch that may be compiled."""
+        for index in range(bisect_right(self._offsets, start) - 1, bisect_right(self._offsets, end)):
+            following = self._offsets[index + 1] if index + 1 < len(self._offsets) else end
+            if self._states[index] != Live.NO:
+                yield max(start, self._offsets[index]), min(end, following)

@@ -7,6 +7,39 @@ from typing import Literal
 
 Severity = Literal["mended", "look", "refused"]
 
+TITLES = {
+    "ARCH": "target flags",
+    "CG": "cooperative groups",
+    "CHEV": "launch brackets",
+    "CUARCH": "GPU version checks",
+    "CUB": "CUB and Thrust",
+    "DEPS": "dependencies",
+    "DLWHEEL": "prebuilt wheel",
+    "DRIFT": "older torch API",
+    "ENC": "file encoding",
+    "FLAGS": "nvcc flags",
+    "GATE": "CUDA detection",
+    "GLM": "vendored library",
+    "HALF": "half, bfloat16 and fp8",
+    "HDR": "torch's headers",
+    "INCOMPLETE": "missing sources",
+    "JIT": "compiled at run time",
+    "MASK": "warp masks",
+    "NAME": "CUDA's names",
+    "NVHDR": "NVIDIA's headers",
+    "OMP": "OpenMP",
+    "PTX": "NVIDIA-only code",
+    "RAND": "random numbers",
+    "RECIPE": "recipe",
+    "SDK": "missing ROCm library",
+    "VECOP": "vector operators",
+    "WAVE": "warp size",
+}
+
+
+def titled(kind: str) -> str:
+    return f"{kind} ({TITLES[kind]})" if kind in TITLES else kind
+
 
 @dataclass(frozen=True, order=True)
 class Finding:
@@ -26,4 +59,4 @@ class Finding:
         return asdict(self)
 
     def __str__(self) -> str:
-        return f"{self.file}:{self.line}: {self.kind}: {self.message}"
+        return f"{self.file}:{self.line}: {titled(self.kind)}: {self.message}"

@@ -4,38 +4,66 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
+from dataclasses import dataclass
 
 from rocm_env.port.lexer import before
 
 _HEAD_ENDINGS = (")", "const", "noexcept", "override")
+_LONGEST_HEAD = 2000
 _NAME = re.compile(r"\b(?!__)(\w+)\s*\(")
+
+
+@dataclass(frozen=True)
+class Function:
+    head: str  # from the end of the previous declaration to the body
+    opening: int
+    closing: int
+
+    @property
+    def name(self) -> str:
+        match = _NAME.search(self.head)
+        return match[1] if match else ""
+
+    @property
+    def is_kernel(self) -> bool:
+        return "__global__" in self.head
 
 
 class FunctionBodies:
     def __init__(self, code: str) -> None:
         self._code = code
-        self._offsets = [0]
-        self._openings: list[int | None] = [None]
-        nesting: list[int | None] = [None]
+        self._spans: list[tuple[int, int]] = []
+        opening, depth = 0, 0
         for brace in re.finditer(r"[{}]", code):
-            if brace[0] == "{":
-                opens_body = nesting[-1] is None and before(code, brace.start()).endswith(_HEAD_ENDINGS)
-                nesting.append(brace.start() if opens_body else nesting[-1])
-            elif len(nesting) > 1:
-                nesting.pop()
-            self._offsets.append(brace.start())
-            self._openings.append(nesting[-1])
+            if depth:
+                depth += 1 if brace[0] == "{" else -1
+                if not depth:
+                    self._spans.append((opening, brace.start()))
+            elif brace[0] == "{" and before(code, brace.start()).endswith(_HEAD_ENDINGS):
+                opening, depth = brace.start(), 1
+        if depth:
+            self._spans.append((opening, len(code)))
+        self._openings = [opening for opening, _ in self._spans]
 
-    def _opening(self, offset: int) -> int | None:
-        return self._openings[bisect_right(self._offsets, offset) - 1]
+    def _function(self, opening: int, closing: int) -> Function:
+        head = re.split(r"[;{}]", self._code[max(0, opening - _LONGEST_HEAD) : opening])[-1]
+        return Function(re.sub(r"(?m)^[ \t]*#.*", "", head), opening, closing)
+
+    def within(self, start: int, end: int) -> list[Function]:
+        """The functions whose bodies open in this stretch."""
+        first, last = bisect_right(self._openings, start - 1), bisect_right(self._openings, end)
+        return [self._function(*span) for span in self._spans[first:last]]
+
+    def at(self, offset: int) -> Function | None:
+        index = bisect_right(self._openings, offset) - 1
+        return self._function(*self._spans[index]) if index >= 0 and offset < self._spans[index][1] else None
 
     def hold(self, offset: int) -> bool:
-        return self._opening(offset) is not None
+        return self.at(offset) is not None
 
     def helper_at(self, offset: int) -> str | None:
         """The name of the function there, if it is a `__device__` one: those run only if called."""
-        if (opening := self._opening(offset)) is None:
-            return None
-        head = re.split(r"[;{}]", self._code[max(0, opening - 600) : opening])[-1]
-        name = _NAME.search(head)
-        return name[1] if name and "__device__" in head and "operator" not in head else None
+        function = self.at(offset)
+        if function and "__device__" in function.head and "operator" not in function.head:
+            return function.name or None
+        return None

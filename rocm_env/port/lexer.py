@@ -8,7 +8,6 @@ from rocm_env.core.byte_order import decode_with_bom
 
 # Nothing that a rule looks for is longer. The bound keeps unbalanced input from taking quadratic time.
 LOOKAHEAD = 2000
-LONGEST_OPERAND = 300
 
 _NOT_CODE = re.compile(
     r"""(?=[/"'\\R0-9])(?:
@@ -21,6 +20,7 @@ _NOT_CODE = re.compile(
 )
 _BRACKET = re.compile(r"[()\[\]{},;]")
 _ANGLE_OR_BRACKET = re.compile(r"[()\[\]{},;<]|(?<!-)>")
+_SCOPES = re.compile(r"(?<![\w>])(?:::)?(?:\w+::)*$")
 WORD = re.compile(r"[0-9A-Za-z_$\x80-\xff]+")
 
 
@@ -87,26 +87,11 @@ def before(code: str, position: int) -> str:
     return code[max(0, position - 200) : position].rstrip()
 
 
+def qualifier(code: str, position: int) -> str:
+    """The namespaces that are written before the name at `position`, such as `at::cuda::`."""
+    scopes = _SCOPES.search(code[max(0, position - 80) : position])
+    return scopes[0] if scopes else ""
+
+
 def after(code: str, position: int) -> str:
     return code[position : position + 200].lstrip()
-
-
-def operand_start(code: str, end: int) -> int:
-    """Where the chain of names, calls, subscripts and member accesses that ends at `end` begins."""
-    position, depth = end, 0
-    while position > max(0, end - LONGEST_OPERAND):
-        last = code[position - 1]
-        if last in ")]":
-            depth += 1
-        elif depth:
-            depth -= last in "(["
-        elif code.endswith(("->", "::"), 0, position):
-            position -= 1
-        elif last.isspace() and (
-            code.startswith(("->", "."), position) or before(code, position).endswith(("->", "."))
-        ):
-            position = max(0, position - 200) + len(before(code, position)) + 1
-        elif not (last.isalnum() or last in "_."):
-            break
-        position -= 1
-    return position

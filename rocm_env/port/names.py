@@ -31,6 +31,11 @@ PREFIXES = {
 }
 # Rules of their own decide on these. torch's spelling would change which code is compiled, or its width.
 _DECIDED_ELSEWHERE = re.compile(r"USE_CUDA|CUDA(RT)?_VERSION|__CUDA_ARCH__|cub(::.*)?|CUB_PTX_WARP_THREADS")
+# Our own headers supply these. HIP's have another encoding on some targets, or give other numbers.
+_SUPPLIED = re.compile(
+    r"__nv_(fp8|cvt_|saturation)\w*|__NV_(E[45]M[23]|NOSAT|SATFINITE)|cudaRound\w+|CUDART_\w+"
+    r"|curand(_(init|uniform|normal|log_normal|poisson|Philox4)\w*|4|State(XORWOW|Philox4_32_10)?(_t)?)?"
+)
 _QUALIFIED_NAME = re.compile(r"\w+(::\w+)*")
 
 
@@ -57,7 +62,7 @@ def name_table(torch_dir: Path | None) -> dict[str, str]:
     }
     names = {**own_names(), **torch_names, **_irregular()["overrides"]}
     # A chain of renamings would make a second pass differ from the first.
-    return {cuda: hip for cuda, hip in names.items() if hip not in names}
+    return {cuda: hip for cuda, hip in names.items() if hip not in names and not _SUPPLIED.fullmatch(cuda)}
 
 
 def header_table(torch_dir: Path | None) -> dict[str, str]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from rocm_env.core.system import WINDOWS
 from rocm_env.port.conditions import Macros, is_rocm_macro
+from rocm_env.port.nvidia_gpu import CUDA_RELEASE, CUDA_VERSION, DEFAULT_ARCH
 
 _LINUX, _WINDOWS = {"__linux__": 1, "__GNUC__": 1}, {"_WIN32": 1, "_WIN64": 1, "_MSC_VER": 1940}
 _HOST, _OTHER_HOST = (_WINDOWS, _LINUX) if WINDOWS else (_LINUX, _WINDOWS)
@@ -13,32 +14,36 @@ _EVERYWHERE = _HOST | dict.fromkeys(("__CUDACC__", "USE_CUDA", "WITH_CUDA"), 1)
 _HIP = dict.fromkeys(
     ("USE_ROCM", "__HIP__", "__HIPCC__", "__HIP_PLATFORM_AMD__", "__HIP_DEVICE_COMPILE__"), 1
 )
-_NOWHERE = frozenset({*_OTHER_HOST, "__APPLE__", "__CUDACC_RTC__", "__HIPCC_RTC__"})
-_NVIDIA = frozenset({"__NVCC__", "__CUDA__", "__HIP_PLATFORM_NVIDIA__", "__HIP_PLATFORM_NVCC__"})
+_EDITORS = ("__INTELLISENSE__", "__JETBRAINS_IDE__", "__CLION_IDE__", "__RESHARPER__", "__CDT_PARSER__")
+_NOWHERE = frozenset({*_OTHER_HOST, *_EDITORS, "__APPLE__", "__CUDACC_RTC__", "__HIPCC_RTC__"})
+_NVIDIA = frozenset({"__CUDA__", "__HIP_PLATFORM_NVIDIA__", "__HIP_PLATFORM_NVCC__"})
 
-ARCH_MACRO = "__CUDA_ARCH__"
-VERSION_MACROS = frozenset({"CUDA_VERSION", "CUDART_VERSION", "__CUDACC_VER_MAJOR__", "__CUDACC_VER_MINOR__"})
+ARCH_MACRO, ARCH_LIST_MACRO, NVCC_MACRO = "__CUDA_ARCH__", "__CUDA_ARCH_LIST__", "__NVCC__"
 
 
 @dataclass(frozen=True)
 class Pose:
-    """The NVIDIA GPU and toolkit that a project's conditions are told of. 0 leaves the macros undefined."""
+    """The NVIDIA GPU and toolkit that a project's conditions are told of. An arch of 0 is left undefined."""
 
     arch: int
-    version: int
+    version: int = CUDA_VERSION
 
     def macros(self) -> dict[str, int]:
-        values = {ARCH_MACRO: self.arch} if self.arch else {}
-        if self.version:
-            values["CUDA_VERSION"] = values["CUDART_VERSION"] = self.version
-            values["__CUDACC_VER_MAJOR__"] = self.version // 1000
-            values["__CUDACC_VER_MINOR__"] = self.version % 1000 // 10
-        return values
+        return {
+            **({ARCH_MACRO: self.arch, ARCH_LIST_MACRO: self.arch} if self.arch else {}),
+            NVCC_MACRO: 1,
+            "CUDA_VERSION": self.version,
+            "CUDART_VERSION": self.version,
+            "__CUDA_API_VER_MAJOR__": self.version // 1000,
+            "__CUDA_API_VER_MINOR__": self.version % 1000 // 10,
+            "__CUDACC_VER_MAJOR__": self.version // 1000,
+            "__CUDACC_VER_MINOR__": self.version % 1000 // 10,
+            "__CUDACC_VER_BUILD__": CUDA_RELEASE[2],
+        }
 
 
-# An A100: the newest GPU whose features, tensor cores aside, HIP has too.
-DEFAULT_POSE = Pose(800, 12040)
-NO_POSE = Pose(0, 0)
+DEFAULT_POSE = Pose(DEFAULT_ARCH)
+POSED_MACROS = frozenset(DEFAULT_POSE.macros())
 
 
 def hip_macros(pose: Pose, never_defined: frozenset[str] = frozenset(), *, knows_rocm: bool) -> Macros:
@@ -46,8 +51,8 @@ def hip_macros(pose: Pose, never_defined: frozenset[str] = frozenset(), *, knows
     values = {**_EVERYWHERE, **_HIP, **({} if knows_rocm else pose.macros())}
     if knows_rocm:
         del values["__CUDACC__"]
-    undefined = never_defined | _NOWHERE | _NVIDIA | VERSION_MACROS | {ARCH_MACRO, "__CUDACC__"}
-    return Macros(values, undefined.__contains__)
+    undefined = never_defined | _NOWHERE | _NVIDIA | POSED_MACROS | {"__CUDACC__"}
+    return Macros({name: values[name] for name in values.keys() - never_defined}, undefined.__contains__)
 
 
-CUDA_MACROS = Macros({**_EVERYWHERE, "__NVCC__": 1}, lambda name: name in _NOWHERE or is_rocm_macro(name))
+CUDA_MACROS = Macros({**_EVERYWHERE, NVCC_MACRO: 1}, lambda name: name in _NOWHERE or is_rocm_macro(name))

@@ -9,6 +9,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from rocm_env.core.files import staged_file
+from rocm_env.port import python_queries
 from rocm_env.port.branches import Live
 from rocm_env.port.build_scripts import build_script_findings
 from rocm_env.port.findings import Finding
@@ -17,14 +18,17 @@ from rocm_env.port.names import header_table, name_table
 from rocm_env.port.project import Project
 from rocm_env.port.rules import (
     drift,
+    gpu_queries,
     includes,
     large_shared,
     launches,
     libcu,
+    nvidia_libraries,
     nvidia_only,
     openmp,
     overloads,
     pose,
+    random_numbers,
     renames,
     retired,
     vector_initialisers,
@@ -34,10 +38,8 @@ from rocm_env.port.source import GPU_SUFFIXES
 from rocm_env.port.vendored import hip_aware_libraries, library_folder
 from rocm_env.settings.port import PortOptions
 
-_COMPILED = (*GPU_SUFFIXES, ".cpp", ".cc", ".cxx")
-_SELDOM_BUILT = frozenset(
-    {"test", "tests", "bench", "benchmark", "benchmarks", "example", "examples", "docs"}
-)
+COMPILED = (*GPU_SUFFIXES, ".cpp", ".cc", ".cxx")
+SELDOM_BUILT = frozenset({"test", "tests", "bench", "benchmark", "benchmarks", "example", "examples", "docs"})
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,7 @@ class Port:
         built = [
             name
             for name in self.project.sources
-            if name.endswith(_COMPILED) and not _SELDOM_BUILT.intersection(name.split("/"))
+            if name.endswith(COMPILED) and not SELDOM_BUILT.intersection(name.split("/"))
         ]
         own = [name for name in built if not library_folder(name)]
         return self.findings_when_compiling([name for name in own if name.endswith(GPU_SUFFIXES)], own)
@@ -94,7 +96,11 @@ def plan_port(root: Path, torch_dir: Path | None, options: PortOptions | None = 
     project = Project(root)
     names, headers = name_table(torch_dir), header_table(torch_dir)
     findings = build_script_findings(project)
-    untouched = {name for name in project.sources if any(fnmatchcase(name, p) for p in options.leave_alone)}
+
+    def is_left_alone(name: str) -> bool:
+        return any(fnmatchcase(name, pattern) for pattern in options.leave_alone)
+
+    untouched = set(filter(is_left_alone, project.sources))
     for folder, files in hip_aware_libraries(project.sources.values(), names.keys()).items():
         untouched.update(source.name for source in files)
         findings.append(
@@ -107,7 +113,9 @@ def plan_port(root: Path, torch_dir: Path | None, options: PortOptions | None = 
     # These two come first: they settle which code is live.
     retired.rule_out_hcc(project)
     pose.choose_branches(project, untouched, options.cuda_arch)
-    warps.keep_warp_width(project, untouched, options.warp)
+    by_hardware = warps.keep_warp_width(project, untouched, options.warp)
+    gpu_queries.answer_queries(project, untouched, options.cuda_arch, by_hardware)
+    nvidia_libraries.check_includes(project, sources)
     overloads.prefer_own_overloads(sources)
     renames.rename(project, sources, names)
     libcu.supply_libcu(project, sources)
@@ -116,6 +124,7 @@ def plan_port(root: Path, torch_dir: Path | None, options: PortOptions | None = 
         includes.redirect_includes(source, project, headers)
         launches.join_launch_brackets(source)
         vector_initialisers.complete_initialisers(source)
+        random_numbers.report_other_sequences(source)
         drift.follow_torch(source)
         nvidia_only.report_hazards(source, project)
         if options.matrix_instructions == "software" and project.is_gpu_unit(source.name):
@@ -129,4 +138,16 @@ def plan_port(root: Path, torch_dir: Path | None, options: PortOptions | None = 
         name: text for name, (source, text) in ported.items() if text != source.text or source.needs_recoding
     }
     findings += (finding for source in sources for finding in source.findings.values())
+    # A project's C++ that knows ROCm reports HIP's version, which its Python must not compare with CUDA's.
+    knows_rocm = any(source.knows_rocm for source in sources if not library_folder(source.name))
+    answers = python_queries.Answers(options.cuda_arch, 0 if by_hardware else 32, toolkit=not knows_rocm)
+    for file in project.python_files:
+        is_kept = file.name.endswith("setup.py") or is_left_alone(file.name)
+        if (
+            not is_kept
+            and python_queries.asks(file)
+            and (edit := python_queries.answer_queries(file, answers))
+        ):
+            changes[file.name] = edit[0]
+            findings.append(edit[1])
     return Port(project, changes, findings)

@@ -10,23 +10,21 @@ from functools import cached_property
 from pathlib import Path
 
 from rocm_env.core.errors import InputError
+from rocm_env.core.not_source import is_not_source
 from rocm_env.core.paths import relative_or_absolute
 from rocm_env.core.system import WINDOWS
 from rocm_env.port.branches import Live
 from rocm_env.port.lexer import WORD
+from rocm_env.port.python_files import PythonFile
 from rocm_env.port.source import GPU_SUFFIXES, Include, Source
 
 MAX_SOURCE_BYTES = 64 << 20
 _SUFFIXES = (*GPU_SUFFIXES, ".cuh", ".c", ".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp", ".hxx", ".inl", ".inc")
-_NOT_SOURCE = frozenset({".git", ".hg", ".pixi", ".tox", "__pycache__", "node_modules"})
 
 
 def _walk(root: Path) -> Iterator[str]:
     for folder, subfolders, names in os.walk(root):
-        if folder != str(root) and ("pyvenv.cfg" in names or "conda-meta" in subfolders):
-            subfolders.clear()
-            continue
-        subfolders[:] = sorted(set(subfolders) - _NOT_SOURCE)
+        subfolders[:] = sorted(name for name in subfolders if not is_not_source(os.path.join(folder, name)))
         prefix = "" if folder == str(root) else Path(folder).relative_to(root).as_posix() + "/"
         yield from (prefix + name for name in sorted(names) if os.path.isfile(os.path.join(folder, name)))
 
@@ -108,6 +106,17 @@ class Project:
         return any(rest and Path(os.path.realpath(link / rest)) == self.root / name for link, rest in rests)
 
     @cached_property
+    def python_files(self) -> list[PythonFile]:
+        names = (name for name in self.files if name.endswith(".py") and name not in self._links)
+        small = (name for name in names if (self.root / name).stat().st_size <= MAX_SOURCE_BYTES)
+        return [PythonFile(name, self._read(name)) for name in small]
+
+    def text(self, name: str) -> str:
+        """Of a C, C++ or Python file."""
+        python = (file.text for file in self.python_files if file.name == name)
+        return self.sources[name].text if name in self.sources else next(python)
+
+    @cached_property
     def word_counts(self) -> Counter[str]:
         return Counter(word[0] for source in self.sources.values() for word in WORD.finditer(source.code))
 
@@ -141,6 +150,10 @@ class Project:
     def reaching(self, names: Iterable[str], least: Live) -> set[str]:
         """These files and all that include them."""
         return _closure(names, self._includers(least).__getitem__)
+
+    def compiled_with(self, names: Iterable[str]) -> set[str]:
+        """All files that can be in one compile with one of these."""
+        return self.reached_from(self.reaching(names, Live.MAYBE))
 
     def groups(self, matters: Callable[[Source], object]) -> list[list[Source]]:
         """Sets of files to be treated alike: they are compiled together, and share one that matters."""

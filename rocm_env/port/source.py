@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
-from rocm_env.port.branches import Directive, Live, Liveness, read_chains, read_directives
+from rocm_env.port.branches import Chain, Directive, Live, Liveness, read_chains, read_directives
 from rocm_env.port.findings import Finding, Severity
 from rocm_env.port.functions import FunctionBodies
 from rocm_env.port.lexer import WORD, code_only, decode
@@ -39,6 +39,7 @@ class Source:
         self.code = "".join(self._outside_includes())
         self.words = set(WORD.findall(self.code))
         self.never_defined: frozenset[str] = frozenset()
+        self.own_poses: dict[Chain, Pose] = {}  # for the chains that take another GPU's branch
         self.under_hip = self.liveness(DEFAULT_POSE)
         self.findings: dict[tuple[str, str, int], Finding] = {}
         self._edits: dict[tuple[int, int], str] = {}
@@ -59,9 +60,17 @@ class Source:
             position = include.end - 1
         yield self.code[position:]
 
-    def liveness(self, pose: Pose) -> Liveness:
-        macros = {knows: hip_macros(pose, self.never_defined, knows_rocm=knows) for knows in (False, True)}
-        return Liveness(self.chains, lambda chain: macros[chain.knows_rocm])
+    def liveness(self, pose: Pose, chains: Sequence[Chain] | None = None) -> Liveness:
+        """By all of the file's chains, or by these alone."""
+        macros = cache(lambda pose, knows: hip_macros(pose, self.never_defined, knows_rocm=knows))
+        return Liveness(
+            self.chains if chains is None else chains,
+            lambda chain: macros(self.own_poses.get(chain, pose), chain.knows_rocm),
+        )
+
+    @cached_property
+    def knows_rocm(self) -> bool:
+        return self.is_native_hip or any(c.knows_rocm and not c.is_include_guard for c in self.chains)
 
     @cached_property
     def _under_cuda(self) -> Liveness:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-POSED_ARCHS = (0, 600, 700, 800, 900)  # each but 0 has a macro in prelude.h
+POSED_ARCHS = (0, 600, 700, 750, 800, 860, 890, 900)  # each but 0 has a macro in prelude.h
 
 
 @dataclass(frozen=True)

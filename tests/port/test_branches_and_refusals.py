@@ -38,7 +38,6 @@ def test_a_guarded_body_stays_and_its_branch_is_named(port):
     ("condition", "ported"),
     [
         ("__CUDA_ARCH__ >= 800", "ROCM_ENV_SM_700 >= 800"),
-        ("defined(__CUDA_ARCH__)", "defined(__CUDA_ARCH__)"),
         ("CUDA_VERSION >= 12000", "11070 >= 12000"),
     ],
 )
@@ -60,8 +59,15 @@ def test_a_kernel_for_newer_gpus_is_not_left_empty(port):
     assert "ROCM_ENV_SM_900" in port(kernel("#if __CUDA_ARCH__ >= 900\nwork();\n#endif")).text
 
 
-def test_a_function_that_ends_up_empty_needs_a_look(port):
-    assert port(kernel(f"#if __CUDA_ARCH__ >= 900\n{PTX}\n#endif")).said("look") == [("CUARCH", "k.cu", 2)]
+def test_a_kernel_that_ends_up_empty_needs_a_look_and_traps(port):
+    ported = port(kernel(f"#if __CUDA_ARCH__ >= 900\n{PTX}\n#endif"))
+    assert ported.said("look") == [("CUARCH", "k.cu", 1)]
+    assert "{ ROCM_ENV_TRAP_EMPTY_KERNEL();" in ported.text
+
+
+def test_a_stub_for_older_gpus_is_not_taken_to_avoid_ptx(port):
+    text = f"#if __CUDA_ARCH__ < 800\n{kernel('')}#else\n{kernel(PTX)}#endif"
+    assert port(text).text.startswith("#if ROCM_ENV_SM_800 < 800")
 
 
 def test_a_condition_that_thinks_of_rocm_is_the_authors(port):
@@ -71,7 +77,7 @@ def test_a_condition_that_thinks_of_rocm_is_the_authors(port):
 
 def test_the_toolkit_version_reads_the_same_in_every_place(port):
     ported = port("#if defined(CUDA_VERSION) && CUDA_VERSION > 9000\nint v = CUDART_VERSION;\n#endif").text
-    assert ported == "#if defined(HIP_VERSION) && 12040 > 9000\nint v = 12040;\n#endif"
+    assert ported == "#if defined(HIP_VERSION) && 12080 > 9000\nint v = 12080;\n#endif"
 
 
 def test_a_recipe_can_name_the_architecture(port):
@@ -84,7 +90,7 @@ def test_a_recipe_can_name_the_architecture(port):
         (PTX, "PTX"),
         ('asm("{\\n"\n"barrier.cluster.arrive;\\n"\n"}");', "PTX"),
         ("#include <cuda/ptx>", "PTX"),
-        ("#include <cudnn.h>", "PTX"),
+        ("#include <cudnn.h>\ncudnnHandle_t handle;", "PTX"),
     ],
 )
 def test_what_cannot_work_is_refused_at_its_line(port, code, kind):

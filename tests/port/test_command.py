@@ -18,12 +18,12 @@ def test_findings_are_listed_and_the_tree_is_untouched(tree, capsys):
     root = tree({"k.cu": KERNEL, "setup.py": "open('ran', 'w')"})
     before = tree_digest(root)
     assert main(["port", str(root)]) == 0
-    assert "k.cu:1: NVHDR: cuda.h becomes hip/hip_runtime.h." in capsys.readouterr().out
+    assert "k.cu:1: NVHDR (NVIDIA's headers): cuda.h becomes hip/hip_runtime.h." in capsys.readouterr().out
     assert tree_digest(root) == before
 
 
 def test_a_refusal_gives_status_4_with_its_place_and_remedy(tree, capsys):
-    assert main(["port", str(tree({"a/k.cu": "\n#include <cudnn.h>"})), "--json"]) == 4
+    assert main(["port", str(tree({"a/k.cu": "\n#include <cudnn.h>\ncudnnHandle_t handle;"})), "--json"]) == 4
     result = json.loads(capsys.readouterr().out)
     [finding] = result["findings"]
     assert (result["status"], finding["kind"], finding["file"], finding["line"]) == (

@@ -1,4 +1,9 @@
+import re
+
 import pytest
+
+from rocm_env.port import INCLUDE_DIR
+from rocm_env.port.rules import warp_libraries, warps
 
 KERNEL = "__global__ void k() { v = __shfl_down(v, warpSize / 2); }\n"
 LOGICAL = "__global__ void k() { v = rocm_env_shfl_down(v, rocm_env_warpSize / 2); }\n"
@@ -71,10 +76,11 @@ def test_a_recipe_can_decide(port, warp, expected, preamble):
 @pytest.mark.parametrize(
     ("cuda", "hip"),
     [
-        ("n = 4 * prop.warpSize;", "n = 4 * ((void)prop.warpSize, 32);"),
-        ("f(at::cuda::get(0)->warpSize, 32);", "f(((void)at::cuda::get(0)->warpSize, 32), 32);"),
-        ("return all[i + 1]\n  .warpSize;", "return ((void)all[i + 1]\n  .warpSize, 32);"),
-        ("n = p -> warpSize;", "n = ((void)p -> warpSize, 32);"),
+        ("n = 4 * prop.warpSize;", "n = 4 * prop.rocm_env_warpSize;"),
+        (
+            "n = static_cast<Properties*>(p) -> warpSize;",
+            "n = static_cast<Properties*>(p) -> rocm_env_warpSize;",
+        ),
         ("n = at::cuda::warp_size() + C10_WARP_SIZE;", "n = 32 + 32;"),
     ],
 )
@@ -90,10 +96,14 @@ def test_host_code_follows_kernels_that_follow_the_hardware(port):
 @pytest.mark.parametrize(
     ("cuda", "hip"),
     [
-        ("cub::WarpReduce<pair<int, int>> r;", "hipcub::WarpReduce<pair<int, int>, 32> r;"),
-        ("cub::WarpScan<int, 8> s;", "hipcub::WarpScan<int, 8> s;"),
-        ("cub::WarpLoad<int, 4> l;", "hipcub::WarpLoad<int, 4, hipcub::WARP_LOAD_DIRECT, 32> l;"),
-        ("cub::LaneId()", "rocm_env::laneid()"),
+        (
+            "::cub::WarpReduce<int> r; cub::BlockScan<int> s;",
+            "rocm_env_cub::WarpReduce<int> r; hipcub::BlockScan<int> s;",
+        ),
+        ("namespace c = cub; c::LaneId()", "namespace c = hipcub; rocm_env_cub::LaneId()"),
+        ("using namespace cub; WarpScan<int> s;", "using namespace hipcub; rocm_env_cub::WarpScan<int> s;"),
+        ("at::native::cuda_utils::BlockReduceSum(v, s)", "rocm_env::torch_reductions::BlockReduceSum(v, s)"),
+        ("mine::WarpScan<int> s;", None),
         ("template <class T> T WarpReduce(T v) { } x = WarpReduce<int>(1);", None),
         ("template <class T> T WARP_SHFL(T v) { }", None),
         ('asm("mov.u32 %0, %%laneid;" : "=r"(id));', "id = rocm_env::laneid();"),
@@ -117,7 +127,24 @@ def test_a_branch_for_hcc_counts_where_the_project_turns_it_on(port, defining):
     assert port({"k.cu": text, **defining}).text == text
 
 
-def test_a_width_behind_a_cast_is_reported_and_not_mangled(port):
-    text = "int lanes = static_cast<Properties*>(p)->warpSize;"
-    ported = port(text)
-    assert (ported.text, ported.said("look")) == (text, [("WAVE", "k.cu", 1)])
+@pytest.mark.parametrize(
+    ("cuda", "hip"),
+    [
+        ("#define W(x) __##x\nW(ballot_sync)", "#define W(x) ROCM_ENV_PASTED(__##x)\nW(ballot_sync)"),
+        ("#define W(x) __##x\nW(counter)", None),
+        ("#define G(t) cublas##t##gemm\nG(S)", "#define G(t) hipblas##t##gemm\nG(S)"),
+        ("#define G(t) cuda_##t\nG(step)", None),
+    ],
+)
+def test_names_that_a_macro_pastes_are_followed(port, cuda, hip):
+    assert port(cuda).text == (hip or cuda)
+
+
+def test_the_porter_and_the_headers_list_the_same_names():
+    def defined(header, pattern):
+        return set(re.findall(pattern, (INCLUDE_DIR / "rocm_env" / header).read_text(), re.MULTILINE))
+
+    top_level = r"^(?:using|class|struct|(?!template)\S.*?) ([A-Z]\w+)(?: =|\(|;| :| \{)"
+    assert defined("cub/warps.h", top_level) - {"ROCM_ENV_IN_PLACE"} == warp_libraries.CUB_NAMES
+    assert defined("torch_reductions.h", top_level) - {"Sum", "Max"} == warp_libraries.TORCH_NAMES
+    assert defined("pasted_names.h", r"^#define ROCM_ENV_FOR_(\w+)") == warps._PASTABLE

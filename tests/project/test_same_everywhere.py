@@ -92,7 +92,7 @@ def test_the_settings_hold_and_give_the_same_findings(project, way):
     configure(project, excluded='"*.fast"', excused='idle = "It is only compiled"')
     passed, said = way(project)
     assert passed, said
-    assert "rocm-env.toml:1: DEPS: " in said
+    assert "rocm-env.toml:1: DEPS (dependencies): " in said
 
 
 @pytest.mark.parametrize("way", [through_build, through_pytest])

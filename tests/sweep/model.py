@@ -25,6 +25,8 @@ class Case:
     where: Callable | None = None  # takes the arguments, and says whether CUDA defines the result
     constants: bool = True  # whether to try literal arguments too
     host: bool = False  # runs in host code: for each lane's inputs, or once if it has no arguments
+    stands_for: str = ""  # what was recorded in its place, where nvcc does not have the name
+    other_sequence: bool = False  # random numbers, of which only the distribution is cuRAND's
     refused: bool = False  # the porter or the compiler must stop at it
 
     @property
@@ -42,7 +44,7 @@ class Case:
     def key(self):
         """Covers all of the case that a recording depends on."""
         columns = [column(kind, position) for position, kind in enumerate(self.arguments)]
-        described = repr((self.code, self.arguments, columns, list(self.lanes), self.host))
+        described = repr((self.stands_for or self.code, self.arguments, columns, list(self.lanes), self.host))
         return hashlib.sha256(described.encode()).hexdigest()[:12]
 
 
@@ -52,6 +54,8 @@ class Sweep:
     cases: list
     preamble: str = ""  # includes and helpers
     flags: list = field(default_factory=list)  # for nvcc
+    program: str = ""  # tables that name the same one are compiled together, which saves parsing the headers
+    slow: bool = False  # left out of CI
 
 
 def table_names():
@@ -60,3 +64,22 @@ def table_names():
 
 def load(name):
     return importlib.import_module(f"sweep.tables.{name}").SWEEP
+
+
+def programs():
+    """The tables of each program."""
+    found = {}
+    for name in table_names():
+        found.setdefault(load(name).program or name, []).append(name)
+    return found
+
+
+def joined(names):
+    sweeps = [load(name) for name in names]
+    return Sweep(
+        title=", ".join(names),
+        cases=[case for sweep in sweeps for case in sweep.cases],
+        preamble="\n".join(dict.fromkeys(sweep.preamble for sweep in sweeps)),
+        flags=[flag for flags in dict.fromkeys(tuple(sweep.flags) for sweep in sweeps) for flag in flags],
+        slow=any(sweep.slow for sweep in sweeps),
+    )

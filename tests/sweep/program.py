@@ -74,6 +74,6 @@ def case_lines(path):
 
 
 def results(cases, output):
-    """For each case's key, the code of its type and then its results."""
+    """For each case, the code of its type and then its results."""
     rows = ([int(word, 16) for word in line.split()] for line in output.splitlines())
-    return {case.key: row[: 1 + len(case.lanes)] for case, row in zip(cases, rows, strict=True)}
+    return [row[: 1 + len(case.lanes)] for case, row in zip(cases, rows, strict=True)]

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 from sweep import program, recordings
@@ -33,7 +34,9 @@ def _run(sweep, cases, only_compile):
         if only_compile:
             return {}, []
         done = subprocess.run(["./sweep"], cwd=scratch, capture_output=True, text=True, timeout=60)
-    return ({}, [done.stderr]) if done.returncode else (program.results(cases, done.stdout), [])
+    if done.returncode:
+        return {}, [done.stderr]
+    return dict(zip((case.key for case in cases), program.results(cases, done.stdout), strict=True)), []
 
 
 def _machine():
@@ -55,7 +58,9 @@ def main():
         pending = {}
         for name in options.tables:
             sweep = load(name)
-            cases = [case for case in sweep.cases if not case.refused]
+            cases = [
+                replace(case, code=case.stands_for or case.code) for case in sweep.cases if not case.refused
+            ]
             size = len(cases) if options.check else _CASES_IN_A_PROGRAM
             parts = (cases[start : start + size] for start in range(0, len(cases), size))
             pending[name] = [pool.submit(_run, sweep, part, options.check) for part in parts]

@@ -19,7 +19,6 @@ from rocm_env.port.source import Source
 REMEDY = "Add a patch with a portable version, or leave the module out (exclude_modules in rocm-env.toml)."
 NOT_ON_WINDOWS = "is translated on Linux only: a compile for Windows has no step that works on the IR."
 
-_NVIDIA_LIBRARY = re.compile(r"(?:cudnn\w*|optix\w*|NvInfer\w*|nvjpeg|nvcuvid|cuviddec)\.h")
 _NVIDIA_BUILTIN = re.compile(r"__nvvm_(?!get_smem_pointer$)\w+|cudaGridDependencySynchronize")
 _WAITS_FOR_OTHER_WARPS = frozenset({"pipeline_role", "__mbarrier_test_wait", "wait_parity"})
 _WAITING_PTX = re.compile(r"mbarrier\.t\w+_wait|\bbar(?:rier)?(?:\.cta)?\.sync[^;,]*,")
@@ -52,8 +51,6 @@ def blockers(source: Source) -> Iterator[Blocker]:
             yield Blocker(include.start, "PTX", f"{include.name} is written in PTX, which {NOT_ON_WINDOWS}")
         elif libcu.is_missing(include.name):
             yield Blocker(include.start, "PTX", f"{include.name} is a part of libcu++ that is not supplied.")
-        elif _NVIDIA_LIBRARY.fullmatch(include.name):
-            yield Blocker(include.start, "PTX", f"{include.name} is part of a library that only NVIDIA has.")
     special = {word for word in source.words if word.startswith(("__nvvm", "cudaGrid"))} - source.own_macros
     for use in source.find(set(filter(_NVIDIA_BUILTIN.fullmatch, special))):
         yield Blocker(use.start(), "PTX", f"{use[0]} exists for NVIDIA GPUs only.")

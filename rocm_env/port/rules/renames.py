@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 
-from rocm_env.port.lexer import after, before
+from rocm_env.port.lexer import after, before, qualifier
 from rocm_env.port.project import Project
+from rocm_env.port.rules.pasting import rename_prefixes
 from rocm_env.port.source import Source
 
 _LIBRARY_CALL = re.compile(r"cu(?:blas|sparse|solver|rand|fft)[A-Z]\w+")
 _OWN_ALIAS = re.compile(r"\busing$|\btypedef\s[^;(),]+$")
-_QUALIFIERS = re.compile(r"(?:\w+::){1,4}$")
 
 
 def rename(project: Project, sources: Sequence[Source], names: Mapping[str, str]) -> None:
@@ -28,6 +28,7 @@ def rename(project: Project, sources: Sequence[Source], names: Mapping[str, str]
         in_group = set[str]().union(*(own.get(source.name, set()) for source in group))
         mapped_by_project.update((source.name, in_group) for source in group)
 
+    rename_prefixes(sources, plain)
     for source in sources:
         kept = mapped_by_project.get(source.name, set())
         _rename_qualified(source, qualified)
@@ -55,8 +56,7 @@ def _own_names(source: Source, names: Mapping[str, str]) -> set[str]:
 
 def _rename_qualified(source: Source, by_last_part: Mapping[str, Mapping[str, str]]) -> None:
     for use in source.find(by_last_part.keys()):
-        scopes = _QUALIFIERS.search(source.code[max(0, use.start() - 60) : use.start()])
-        written = (scopes[0] if scopes else "") + use[0]
+        written = qualifier(source.code, use.start()) + use[0]
         for cuda, hip in by_last_part[use[0]].items():
             if f"::{written}".endswith(f"::{cuda}"):
                 source.replace(use.end() - len(cuda), use.end(), hip)

@@ -69,7 +69,20 @@ __global__ void intrinsics(int* failed, int minus_one) {
   CHECK(both.at(-minus_one) == 5);
 }
 
+__constant__ int fixed = 3;
+
+// Addresses differ from GPU to GPU, so only their way there and back can be checked.
+__global__ void address_spaces(int* failed) {
+  __shared__ int shared[2];
+  int local = 0;
+  CHECK(__cvta_global_to_generic(__cvta_generic_to_global(failed)) == failed);
+  CHECK(__cvta_constant_to_generic(__cvta_generic_to_constant(&fixed)) == &fixed);
+  CHECK(__cvta_local_to_generic(__cvta_generic_to_local(&local)) == &local);
+  CHECK(__cvta_shared_to_generic(__nvvm_get_smem_pointer(shared) + 4) == shared + 1);
+}
+
 int main(int count, char**) {
   if (min(count + .5f, 2.5f) != 1.5f || max(size_t(count) << 40, size_t(2)) != 1ull << 40) return puts("min, max");
-  return run(own_meanings, 1) | run(small_atomics, 96) | run(half_functions, 1, 1.f) | run(intrinsics, 1, -count);
+  return run(own_meanings, 1) | run(small_atomics, 96) | run(half_functions, 1, 1.f) | run(intrinsics, 1, -count) |
+         run(address_spaces, 1);
 }

@@ -1,25 +1,18 @@
-// CUDA's atomicAdd for half and bfloat16 values, and its 16-bit atomicCAS.
+// The atomic functions that HIP lacks. Those for half and bfloat16 values come with their types.
 #pragma once
 
 #include <hip/hip_runtime.h>
 
 #include <cstdint>
-#include <type_traits>
 
-struct __half;
-struct __half2;
-struct __hip_bfloat16;
-struct __hip_bfloat162;
+#include "supply.h"
 
 namespace rocm_env {
-
-template <class T, class... Choices>
-using if_one_of = typename std::enable_if<(std::is_same<T, Choices>::value || ...), T>::type;
 
 // Replaces a value of two or four bytes with change(value), by swapping the word that holds it.
 template <class T, class Change>
 __device__ inline T atomic_update(T* address, Change change) {
-  const unsigned offset = reinterpret_cast<std::uintptr_t>(address) & 3;
+  const unsigned offset = sizeof(T) == 2 ? reinterpret_cast<std::uintptr_t>(address) & 2 : 0;
   unsigned* word = reinterpret_cast<unsigned*>(reinterpret_cast<char*>(address) - offset);
   const unsigned shift = offset * 8, mask = (sizeof(T) == 2 ? 0xffffu : ~0u) << shift;
   unsigned seen = __hip_atomic_load(word, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT), expected;
@@ -37,17 +30,24 @@ __device__ inline T atomic_update(T* address, Change change) {
 
 }  // namespace rocm_env
 
-template <class T>
-__device__ inline T atomicAdd(T* address, rocm_env::if_one_of<T, __half, __hip_bfloat16> value) {
-  return rocm_env::atomic_update(address, [&](T old) { return __hadd(old, value); });
-}
-
-template <class T>
-__device__ inline T atomicAdd(T* address, rocm_env::if_one_of<T, __half2, __hip_bfloat162> value) {
-  return rocm_env::atomic_update(address, [&](T old) { return __hadd2(old, value); });
-}
-
-template <int = 0>
-__device__ inline unsigned short atomicCAS(unsigned short* address, unsigned short expected, unsigned short value) {
+ROCM_ENV_ADDED unsigned short atomicCAS(unsigned short* address, unsigned short expected, unsigned short value) {
   return rocm_env::atomic_update(address, [&](unsigned short old) { return old == expected ? value : old; });
 }
+
+ROCM_ENV_ADDED unsigned atomicInc_system(unsigned* address, unsigned most) {
+  return __builtin_amdgcn_atomic_inc32(address, most, __ATOMIC_RELAXED, "");
+}
+
+ROCM_ENV_ADDED unsigned atomicDec_system(unsigned* address, unsigned most) {
+  return __builtin_amdgcn_atomic_dec32(address, most, __ATOMIC_RELAXED, "");
+}
+
+// CUDA promises that each member is added atomically, and not the vector as a whole.
+#define ROCM_ENV_VECTOR_ADD(add)                                                                    \
+  ROCM_ENV_ADDED float2 add(float2* to, float2 value) { return {add(&to->x, value.x), add(&to->y, value.y)}; } \
+  ROCM_ENV_ADDED float4 add(float4* to, float4 value) {                                             \
+    return {add(&to->x, value.x), add(&to->y, value.y), add(&to->z, value.z), add(&to->w, value.w)}; \
+  }
+ROCM_ENV_VECTOR_ADD(atomicAdd)
+ROCM_ENV_VECTOR_ADD(atomicAdd_system)
+#undef ROCM_ENV_VECTOR_ADD

@@ -3,6 +3,9 @@
 
 #ifdef __HIPCC__
 #include <hipcub/hipcub.hpp>
+
+#include "cub/radix_sort.h"
+#include "cub/warps.h"
 #endif
 
 // Projects ask for CUB's version to learn whether an algorithm exists. hipCUB has all of CUB 2.0's.
@@ -13,4 +16,11 @@
 #ifndef CubDebugExit
 #define CubDebugExit(call) \
   if (HipcubDebug(call)) std::exit(1)
+#endif
+
+// Only code that is written for CUDA uses these.
+#ifndef CUB_LOG_WARP_THREADS
+#define CUB_LOG_WARP_THREADS(arch) 5
+#define CUB_WARP_THREADS(arch) 32
+#define CUB_PTX_LOG_WARP_THREADS 5
 #endif

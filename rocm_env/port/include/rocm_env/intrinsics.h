@@ -1,14 +1,16 @@
-// Device functions that CUDA has and HIP lacks.
+// Integer and memory intrinsics that HIP lacks or gets wrong.
 #pragma once
 
 #include <hip/hip_runtime.h>
 
-#include <type_traits>
+#include "supply.h"
 
 template <int = 0>
 [[noreturn]] __device__ inline void __trap() {
   __builtin_trap();
 }
+
+ROCM_ENV_ADDED void __brkpt() { __builtin_trap(); }
 
 // The porter renames calls to these. HIP's __popc is unsigned, so that `bits - 2 * __popc(x)` is never
 // negative, and its __ffs and __ffsll are ambiguous for uint64_t.
@@ -16,6 +18,35 @@ template <int = 0> __device__ inline int rocm_env_popc(unsigned bits) { return _
 template <int = 0> __device__ inline int rocm_env_popcll(unsigned long long bits) { return __builtin_popcountll(bits); }
 template <int = 0> __device__ inline int rocm_env_ffs(int bits) { return __builtin_ffs(bits); }
 template <int = 0> __device__ inline int rocm_env_ffsll(long long bits) { return __builtin_ffsll(bits); }
+
+// HIP's returns an int, which spreads its sign when it is widened.
+ROCM_ENV_CORRECTED unsigned __umul24(unsigned a, unsigned b) { return (a & 0xffffff) * (b & 0xffffff); }
+
+// HIP's subtracts signed numbers, which may overflow.
+ROCM_ENV_CORRECTED unsigned __sad(int a, int b, unsigned total) { return total + max(a, b) - min(a, b); }
+
+// HIP's shifts by nothing when it is asked for 32 bits or more.
+ROCM_ENV_CORRECTED unsigned __funnelshift_lc(unsigned low, unsigned high, unsigned bits) {
+  return bits >= 32 ? low : __funnelshift_l(low, high, bits);
+}
+
+// The place of the nth set bit, counting up from `base`, or down for a negative n.
+ROCM_ENV_CORRECTED unsigned __fns(unsigned mask, unsigned base, int n) {
+  if (n == 0) return mask >> base & 1 ? base : ~0u;
+  unsigned ahead = n > 0 ? mask >> base : __builtin_bitreverse32(mask) >> (31 - base);
+  for (unsigned skip = (n > 0 ? n : -unsigned(n)) - 1; skip && ahead; --skip) ahead &= ahead - 1;
+  return !ahead ? ~0u : n > 0 ? base + __builtin_ctz(ahead) : base - __builtin_ctz(ahead);
+}
+
+ROCM_ENV_ADDED_ANYWHERE unsigned short __nv_bswap16(unsigned short bits) { return __builtin_bswap16(bits); }
+ROCM_ENV_ADDED_ANYWHERE unsigned __nv_bswap32(unsigned bits) { return __builtin_bswap32(bits); }
+ROCM_ENV_ADDED_ANYWHERE unsigned long long __nv_bswap64(unsigned long long bits) { return __builtin_bswap64(bits); }
+
+ROCM_ENV_ADDED unsigned __isShared(const void* address) { return __builtin_amdgcn_is_shared(address); }
+ROCM_ENV_ADDED unsigned __isLocal(const void* address) { return __builtin_amdgcn_is_private(address); }
+ROCM_ENV_ADDED unsigned __isGlobal(const void* address) { return !__isShared(address) && !__isLocal(address); }
+__attribute__((unavailable("on an AMD GPU, constant memory cannot be told from global memory"))) __device__ unsigned
+__isConstant(const void* address);
 
 // CUDA promises a pause of between nothing and twice the time asked for.
 template <int = 0>
@@ -56,6 +87,8 @@ using same = typename std::enable_if<true, T>::type;
 
 }  // namespace rocm_env
 
+// The empty pack makes this lose to any other template of its name.
+template <class T, class... None> __device__ inline T __ldg(const T* address, None...) { return *address; }
 template <class T, int = 0> __device__ inline T __ldca(const T* address) { return *address; }
 template <class T, int = 0> __device__ inline T __ldcs(const T* address) { return *address; }
 template <class T, int = 0> __device__ inline T __ldlu(const T* address) { return *address; }
@@ -65,52 +98,3 @@ template <class T> __device__ inline void __stwb(T* address, rocm_env::same<T> v
 template <class T> __device__ inline void __stcs(T* address, rocm_env::same<T> value) { *address = value; }
 template <class T> __device__ inline void __stcg(T* address, rocm_env::same<T> value) { rocm_env::store_coherent(address, value); }
 template <class T> __device__ inline void __stwt(T* address, rocm_env::same<T> value) { rocm_env::store_coherent(address, value); }
-
-template <int = 0>
-__device__ inline int __dp4a(int a, int b, int total) {
-  for (int shift = 0; shift < 32; shift += 8)
-    total = unsigned(total) + static_cast<signed char>(a >> shift) * static_cast<signed char>(b >> shift);
-  return total;
-}
-
-template <int = 0>
-__device__ inline unsigned __dp4a(unsigned a, unsigned b, unsigned total) {
-  for (int shift = 0; shift < 32; shift += 8) total += (a >> shift & 255) * (b >> shift & 255);
-  return total;
-}
-
-// Arithmetic on each byte or half of a word. `a` and `b` are one such part of each operand.
-#define ROCM_ENV_PARTWISE(name, Part, result)                                    \
-  template <int = 0>                                                             \
-  __device__ inline unsigned name(unsigned left, unsigned right) {               \
-    constexpr int bits = sizeof(Part) * 8, ones = (1 << bits) - 1;               \
-    [[maybe_unused]] constexpr int least = std::is_signed<Part>::value ? -ones / 2 - 1 : 0, most = least + ones; \
-    unsigned word = 0;                                                           \
-    for (int shift = 0; shift < 32; shift += bits) {                             \
-      const int a = static_cast<Part>(left >> shift);                            \
-      const int b = static_cast<Part>(right >> shift);                           \
-      word |= static_cast<unsigned>((result) & ones) << shift;                   \
-    }                                                                            \
-    return word;                                                                 \
-  }
-#define ROCM_ENV_UNSIGNED(name, result) \
-  ROCM_ENV_PARTWISE(name##4, unsigned char, result) ROCM_ENV_PARTWISE(name##2, unsigned short, result)
-#define ROCM_ENV_BOTH_SIGNS(unsigned_name, signed_name, result) \
-  ROCM_ENV_UNSIGNED(unsigned_name, result)                      \
-  ROCM_ENV_PARTWISE(signed_name##4, signed char, result) ROCM_ENV_PARTWISE(signed_name##2, short, result)
-ROCM_ENV_UNSIGNED(__vadd, a + b)
-ROCM_ENV_UNSIGNED(__vsub, a - b)
-ROCM_ENV_UNSIGNED(__vcmpeq, a == b ? ones : 0)
-ROCM_ENV_UNSIGNED(__vcmpne, a != b ? ones : 0)
-ROCM_ENV_BOTH_SIGNS(__vaddus, __vaddss, max(least, min(a + b, most)))
-ROCM_ENV_BOTH_SIGNS(__vsubus, __vsubss, max(least, min(a - b, most)))
-ROCM_ENV_BOTH_SIGNS(__vabsdiffu, __vabsdiffs, a < b ? b - a : a - b)
-ROCM_ENV_BOTH_SIGNS(__vminu, __vmins, min(a, b))
-ROCM_ENV_BOTH_SIGNS(__vmaxu, __vmaxs, max(a, b))
-ROCM_ENV_BOTH_SIGNS(__vcmpltu, __vcmplts, a < b ? ones : 0)
-ROCM_ENV_BOTH_SIGNS(__vcmpleu, __vcmples, a <= b ? ones : 0)
-ROCM_ENV_BOTH_SIGNS(__vcmpgtu, __vcmpgts, a > b ? ones : 0)
-ROCM_ENV_BOTH_SIGNS(__vcmpgeu, __vcmpges, a >= b ? ones : 0)
-#undef ROCM_ENV_BOTH_SIGNS
-#undef ROCM_ENV_UNSIGNED
-#undef ROCM_ENV_PARTWISE

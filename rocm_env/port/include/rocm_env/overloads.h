@@ -1,9 +1,9 @@
-// Overloads of math functions that CUDA has and HIP lacks.
+// Overloads of math functions that HIP lacks, or resolves otherwise than CUDA.
 #pragma once
 
 #include <hip/hip_runtime.h>
 
-#include <type_traits>
+#include "supply.h"
 
 namespace rocm_env {
 
@@ -27,17 +27,29 @@ __host__ inline rocm_env::common_number<A, B> max(A a, B b) {
   return rocm_env::larger<rocm_env::common_number<A, B>>(a, b);
 }
 
-// On the device HIP answers a mix of signed and unsigned with a double, where CUDA compares as unsigned.
-#define ROCM_ENV_MIXED_SIGNS(name, pick, T)                                                             \
-  template <int = 0> __device__ inline unsigned T name(T a, unsigned T b) { return rocm_env::pick<unsigned T>(a, b); } \
-  template <int = 0> __device__ inline unsigned T name(unsigned T a, T b) { return rocm_env::pick<unsigned T>(a, b); }
-ROCM_ENV_MIXED_SIGNS(min, smaller, int)
-ROCM_ENV_MIXED_SIGNS(max, larger, int)
-ROCM_ENV_MIXED_SIGNS(min, smaller, long)
-ROCM_ENV_MIXED_SIGNS(max, larger, long)
-ROCM_ENV_MIXED_SIGNS(min, smaller, long long)
-ROCM_ENV_MIXED_SIGNS(max, larger, long long)
-#undef ROCM_ENV_MIXED_SIGNS
+// On the device HIP answers two kinds of integer with a double, and does not promote small ones.
+#define ROCM_ENV_SMALL(name, T) ROCM_ENV_ADDED int name(T a, T b) { return name(int(a), int(b)); }
+#define ROCM_ENV_EXTREME(name, pick)                                                                         \
+  template <class A, class B,                                                                                \
+            rocm_env::only_if<std::is_integral<A>::value && std::is_integral<B>::value && !std::is_same<A, B>::value> = 0> \
+  ROCM_ENV_CORRECTED rocm_env::common_number<A, B> name(A a, B b) {                                          \
+    return rocm_env::pick<rocm_env::common_number<A, B>>(a, b);                                              \
+  }                                                                                                          \
+  ROCM_ENV_SMALL(name, bool) ROCM_ENV_SMALL(name, char) ROCM_ENV_SMALL(name, signed char)                    \
+  ROCM_ENV_SMALL(name, unsigned char) ROCM_ENV_SMALL(name, short) ROCM_ENV_SMALL(name, unsigned short)
+ROCM_ENV_EXTREME(min, smaller)
+ROCM_ENV_EXTREME(max, larger)
+#undef ROCM_ENV_EXTREME
+#undef ROCM_ENV_SMALL
+
+// For the least integer HIP's result is undefined, and CUDA's is that integer.
+#define ROCM_ENV_ABS(name, T) ROCM_ENV_CORRECTED T name(T a) { return __builtin_elementwise_abs(a); }
+ROCM_ENV_ABS(abs, int)
+ROCM_ENV_ABS(abs, long)
+ROCM_ENV_ABS(abs, long long)
+ROCM_ENV_ABS(labs, long)
+ROCM_ENV_ABS(llabs, long long)
+#undef ROCM_ENV_ABS
 
 #define ROCM_ENV_TYPED(prefix, T)                                                                         \
   template <int = 0> __host__ __device__ inline T prefix##min(T a, T b) { return rocm_env::smaller(a, b); } \
@@ -47,8 +59,22 @@ ROCM_ENV_TYPED(ll, long long)
 ROCM_ENV_TYPED(ull, unsigned long long)
 #undef ROCM_ENV_TYPED
 
-template <int = 0> __device__ inline float __tanhf(float x) { return tanhf(x); }
-template <int = 0> __host__ inline float rsqrtf(float x) { return 1 / __builtin_sqrtf(x); }
-template <int = 0> __host__ inline double rsqrt(double x) { return 1 / __builtin_sqrt(x); }
-template <int = 0> __device__ inline void sincos(float x, float* sine, float* cosine) { sincosf(x, sine, cosine); }
-template <int = 0> __device__ inline void sincospi(float x, float* sine, float* cosine) { sincospif(x, sine, cosine); }
+ROCM_ENV_ADDED void sincos(float x, float* sine, float* cosine) { sincosf(x, sine, cosine); }
+ROCM_ENV_ADDED void sincospi(float x, float* sine, float* cosine) { sincospif(x, sine, cosine); }
+
+// Without these a float is widened, and all that follows is computed in double.
+#define ROCM_ENV_FOR_FLOAT(name) \
+  template <class Real> __device__ inline rocm_env::if_one_of<Real, float> name(Real x) { return name##f(x); }
+ROCM_ENV_FOR_FLOAT(cospi)
+ROCM_ENV_FOR_FLOAT(cyl_bessel_i0)
+ROCM_ENV_FOR_FLOAT(cyl_bessel_i1)
+ROCM_ENV_FOR_FLOAT(erfcinv)
+ROCM_ENV_FOR_FLOAT(erfcx)
+ROCM_ENV_FOR_FLOAT(erfinv)
+ROCM_ENV_FOR_FLOAT(exp10)
+ROCM_ENV_FOR_FLOAT(normcdf)
+ROCM_ENV_FOR_FLOAT(normcdfinv)
+ROCM_ENV_FOR_FLOAT(rcbrt)
+ROCM_ENV_FOR_FLOAT(rsqrt)
+ROCM_ENV_FOR_FLOAT(sinpi)
+#undef ROCM_ENV_FOR_FLOAT

@@ -1,7 +1,6 @@
 // Included ahead of every GPU file, as nvcc includes cuda_runtime.h.
 //
-// These headers add to HIP only by templates, or in namespaces that are searched last. So whatever an
-// SDK or a project declares itself is chosen first, and no SDK version has to be known.
+// supply.h says how these headers add to HIP's and correct them, whatever the SDK's version.
 #pragma once
 
 // nvcc lets device code call std::array::at and its like. Their error paths need a device side, which
@@ -13,7 +12,7 @@ template <class... Details>
 }
 }  // namespace std
 
-#include <hip/hip_runtime.h>
+#include "indices.h"  // first, as it is what includes hip_runtime.h
 
 // nvcc's own headers bring these in, and projects rely on that.
 #include <cassert>
@@ -25,10 +24,13 @@ template <class... Details>
 
 #include "address_spaces.h"
 #include "atomics.h"
-#include "halves.h"
+#include "host_maths.h"
 #include "intrinsics.h"
+#include "maths.h"
 #include "overloads.h"
+#include "rounded_arithmetic.h"
 #include "runtime.h"
+#include "simd.h"
 #include "warp.h"
 
 // torch's headers ask for this, but torch defines it for its own build only.
@@ -40,7 +42,10 @@ template <class... Details>
 #ifdef __HIP_DEVICE_COMPILE__
 #define ROCM_ENV_SM_600 600
 #define ROCM_ENV_SM_700 700
+#define ROCM_ENV_SM_750 750
 #define ROCM_ENV_SM_800 800
+#define ROCM_ENV_SM_860 860
+#define ROCM_ENV_SM_890 890
 #define ROCM_ENV_SM_900 900
 #endif
 

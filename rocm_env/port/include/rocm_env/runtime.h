@@ -28,3 +28,11 @@ inline hipError_t hipLaunchKernel(void (*kernel)(Parameters...), dim3 grid, dim3
                                   size_t shared_bytes = 0, hipStream_t stream = nullptr) {
   return hipLaunchKernel(reinterpret_cast<const void*>(kernel), grid, block, arguments, shared_bytes, stream);
 }
+
+// The porter puts this in a kernel whose work is all in branches for other GPUs.
+#define ROCM_ENV_TRAP_EMPTY_KERNEL()                                                                           \
+  do {                                                                                                         \
+    if (!(threadIdx.x | threadIdx.y | threadIdx.z | blockIdx.x | blockIdx.y | blockIdx.z))                     \
+      printf("%s:%d: this kernel is empty on the NVIDIA GPU that rocm-env poses as.\n", __FILE__, __LINE__);   \
+    __builtin_trap();                                                                                          \
+  } while (0)

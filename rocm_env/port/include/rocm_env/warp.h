@@ -48,9 +48,63 @@ using shuffled_t = typename shuffled<T>::type;
 // NVIDIA's hardware reads five bits of a distance. Only code that knows of waves gives a width of 64.
 ROCM_ENV_DEVICE unsigned distance(unsigned lanes, int width) { return lanes & (width > 32 ? 63 : 31); }
 
+// The lane of the wave that each kind of shuffle reads.
+ROCM_ENV_DEVICE unsigned lane_index(int lane, int width) { return (__lane_id() & ~(width - 1)) + (lane & (width - 1)); }
+
+ROCM_ENV_DEVICE unsigned lane_up(unsigned delta, int width) {
+  const unsigned self = __lane_id(), step = distance(delta, width);
+  return (self & (width - 1)) >= step ? self - step : self;
+}
+
+ROCM_ENV_DEVICE unsigned lane_down(unsigned delta, int width) {
+  const unsigned self = __lane_id(), step = distance(delta, width);
+  return (self & (width - 1)) + step < unsigned(width) ? self + step : self;
+}
+
+ROCM_ENV_DEVICE unsigned lane_xor(int bits, int width) {
+  const unsigned self = __lane_id(), other = self ^ distance(bits, width);
+  return other <= (self | (width - 1)) ? other : self;
+}
+
+#define ROCM_ENV_SHUFFLE(kind, Lane)                                    \
+  template <class T>                                                    \
+  ROCM_ENV_DEVICE T shuffle_##kind(T value, Lane lane, int width = 32) { \
+    return read_lane(value, lane_##kind(lane, width));                  \
+  }
+ROCM_ENV_SHUFFLE(index, int)
+ROCM_ENV_SHUFFLE(up, unsigned)
+ROCM_ENV_SHUFFLE(down, unsigned)
+ROCM_ENV_SHUFFLE(xor, int)
+#undef ROCM_ENV_SHUFFLE
+
+// Marks a place where CUDA waits for the lanes of `mask`, and uses the values of `needed`. A wave cannot wait for
+// lanes that are in another arm of a branch, so the simulator looks here for those. No instruction comes of it.
+ROCM_ENV_DEVICE void meet(unsigned mask, unsigned needed = ~0u) {
+  const unsigned absent = mask & ~ballot(true);
+  (void)__builtin_annotation(static_cast<unsigned long long>(absent & needed) << 32 | absent, "rocm_env.absent_lanes");
+}
+
+ROCM_ENV_DEVICE void sync_wave() {
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
+  __builtin_amdgcn_wave_barrier();
+  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
+}
+
+// The running lanes of the warp whose value has the same bits, so a NaN matches itself.
+template <class T>
+ROCM_ENV_DEVICE unsigned match(T value) {
+  static_assert(sizeof(T) <= 8, "CUDA matches values of 64 bits at most");
+  typename std::conditional<(sizeof(T) > 4), unsigned long long, unsigned>::type bits = 0;
+  __builtin_memcpy(&bits, &value, sizeof(T));
+  unsigned peers = 0;
+  for (unsigned lane = 0; lane < 32; ++lane) peers |= unsigned(shuffle_index(bits, lane) == bits) << lane;
+  return peers & ballot(true);
+}
+
 // Folds the values of the running lanes that `mask` names. Each lane may give another mask.
 template <class T, class Operation>
 ROCM_ENV_DEVICE T fold(unsigned mask, T value, Operation operation) {
+  meet(mask);
   const unsigned others = mask & ballot(true) & ~lanemask_eq();
   T total = value;
   for (unsigned lane = 0; lane < 32; ++lane) {
@@ -60,58 +114,40 @@ ROCM_ENV_DEVICE T fold(unsigned mask, T value, Operation operation) {
   return total;
 }
 
+template <class T>
+ROCM_ENV_DEVICE T wrapping_sum(T a, T b) {
+  return a + 0u + b;
+}
+
 }  // namespace rocm_env
 
-// The porter renames calls to these. A project's own overloads are renamed with them, and still win.
+// The porter renames calls to these. A project's own overloads and macros are renamed with them, and still win.
 
-template <class T>
-ROCM_ENV_DEVICE rocm_env::shuffled_t<T> rocm_env_shfl(T value, int lane, int width = 32) {
-  return rocm_env::read_lane(value, (__lane_id() & ~(width - 1)) + (lane & (width - 1)));
-}
-
-template <class T>
-ROCM_ENV_DEVICE rocm_env::shuffled_t<T> rocm_env_shfl_up(T value, unsigned delta, int width = 32) {
-  const unsigned self = __lane_id(), step = rocm_env::distance(delta, width);
-  return rocm_env::read_lane(value, (self & (width - 1)) >= step ? self - step : self);
-}
-
-template <class T>
-ROCM_ENV_DEVICE rocm_env::shuffled_t<T> rocm_env_shfl_down(T value, unsigned delta, int width = 32) {
-  const unsigned self = __lane_id(), step = rocm_env::distance(delta, width);
-  return rocm_env::read_lane(value, (self & (width - 1)) + step < unsigned(width) ? self + step : self);
-}
-
-template <class T>
-ROCM_ENV_DEVICE rocm_env::shuffled_t<T> rocm_env_shfl_xor(T value, int bits, int width = 32) {
-  const unsigned self = __lane_id(), other = self ^ rocm_env::distance(bits, width);
-  return rocm_env::read_lane(value, other <= (self | (width - 1)) ? other : self);
-}
-
-// The lanes of a wave run in step, so a shuffle has no use for its mask. Each is defined under the
-// porter's name, under torch's helper's, and under CUDA's own for the 32-bit masks that HIP rejects.
-#define ROCM_ENV_MASKED_SHUFFLE(name, Mask, shuffle, Lane)                                  \
-  template <class T, int = 0>                                                               \
-  ROCM_ENV_DEVICE rocm_env::shuffled_t<T> name(Mask, T value, Lane lane, int width = 32) { \
-    return rocm_env_##shuffle(value, lane, width);                                          \
+// The lanes of a wave run in step, so a shuffle needs no mask. Each is defined under the porter's names,
+// under torch's helper's, and under CUDA's own for the 32-bit masks that HIP rejects.
+#define ROCM_ENV_MASKED_SHUFFLE(Result, name, Mask, kind, Lane)                \
+  template <class T, int = 0>                                                  \
+  ROCM_ENV_DEVICE Result name(Mask mask, T value, Lane lane, int width = 32) { \
+    const unsigned source = rocm_env::lane_##kind(lane, width);                \
+    rocm_env::meet(width <= 32 ? mask : 0, 1u << source % 32);                 \
+    return rocm_env::read_lane(value, source);                                 \
   }
-#define ROCM_ENV_SHUFFLES(shuffle, helper, Lane)                                                  \
-  ROCM_ENV_MASKED_SHUFFLE(rocm_env_##shuffle##_sync, unsigned, shuffle, Lane)                     \
-  template <class T>                                                                              \
+#define ROCM_ENV_SHUFFLES(name, kind, helper, Lane)                                                \
+  template <class T>                                                                               \
+  ROCM_ENV_DEVICE rocm_env::shuffled_t<T> rocm_env_##name(T value, Lane lane, int width = 32) {    \
+    return rocm_env::shuffle_##kind(value, lane, width);                                           \
+  }                                                                                                \
+  template <class T>                                                                               \
   ROCM_ENV_DEVICE T rocm_env_##helper(T value, Lane lane, int width = 32, unsigned = 0xffffffff) { \
-    return rocm_env_##shuffle(value, lane, width);                                                \
-  }                                                                                               \
-  template <class T, int = 0>                                                                     \
-  ROCM_ENV_DEVICE T __##shuffle##_sync(unsigned, T value, Lane lane, int width = 32) {            \
-    return rocm_env_##shuffle(value, lane, width);                                                \
-  }                                                                                               \
-  template <class T, int = 0>                                                                     \
-  ROCM_ENV_DEVICE T __##shuffle##_sync(int, T value, Lane lane, int width = 32) {                 \
-    return rocm_env_##shuffle(value, lane, width);                                                \
-  }
-ROCM_ENV_SHUFFLES(shfl, WARP_SHFL, int)
-ROCM_ENV_SHUFFLES(shfl_up, WARP_SHFL_UP, unsigned)
-ROCM_ENV_SHUFFLES(shfl_down, WARP_SHFL_DOWN, unsigned)
-ROCM_ENV_SHUFFLES(shfl_xor, WARP_SHFL_XOR, int)
+    return rocm_env::shuffle_##kind(value, lane, width);                                           \
+  }                                                                                                \
+  ROCM_ENV_MASKED_SHUFFLE(rocm_env::shuffled_t<T>, rocm_env_##name##_sync, unsigned, kind, Lane)   \
+  ROCM_ENV_MASKED_SHUFFLE(T, __##name##_sync, unsigned, kind, Lane)                                \
+  ROCM_ENV_MASKED_SHUFFLE(T, __##name##_sync, int, kind, Lane)
+ROCM_ENV_SHUFFLES(shfl, index, WARP_SHFL, int)
+ROCM_ENV_SHUFFLES(shfl_up, up, WARP_SHFL_UP, unsigned)
+ROCM_ENV_SHUFFLES(shfl_down, down, WARP_SHFL_DOWN, unsigned)
+ROCM_ENV_SHUFFLES(shfl_xor, xor, WARP_SHFL_XOR, int)
 #undef ROCM_ENV_SHUFFLES
 #undef ROCM_ENV_MASKED_SHUFFLE
 
@@ -127,17 +163,16 @@ ROCM_ENV_OVERRIDABLE int rocm_env_any(int vote) { return rocm_env::ballot(vote) 
 ROCM_ENV_OVERRIDABLE int rocm_env_all(int vote) { return rocm_env::ballot(!vote) == 0; }
 ROCM_ENV_OVERRIDABLE unsigned rocm_env_WARP_BALLOT(int vote, unsigned mask = ~0u) { return rocm_env::ballot(vote) & mask; }
 
-ROCM_ENV_OVERRIDABLE void rocm_env_syncwarp(unsigned = ~0u) {
-  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
-  __builtin_amdgcn_wave_barrier();
-  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
+ROCM_ENV_OVERRIDABLE void rocm_env_syncwarp(unsigned mask = ~0u) {
+  rocm_env::meet(mask);
+  rocm_env::sync_wave();
 }
-ROCM_ENV_OVERRIDABLE void __syncwarp(unsigned) { rocm_env_syncwarp(); }
-ROCM_ENV_OVERRIDABLE void __syncwarp(int) { rocm_env_syncwarp(); }
+ROCM_ENV_OVERRIDABLE void __syncwarp(unsigned mask) { rocm_env_syncwarp(mask); }
+ROCM_ENV_OVERRIDABLE void __syncwarp(int mask) { rocm_env_syncwarp(mask); }
 
 // A lane that has exited does not vote, whatever the mask says.
 #define ROCM_ENV_VOTE(Result, name, result)                                                       \
-  ROCM_ENV_OVERRIDABLE Result rocm_env_##name(unsigned mask, int vote) { return result; }         \
+  ROCM_ENV_OVERRIDABLE Result rocm_env_##name(unsigned mask, int vote) { return rocm_env::meet(mask), result; } \
   ROCM_ENV_OVERRIDABLE Result __##name(unsigned mask, int vote) { return rocm_env_##name(mask, vote); } \
   ROCM_ENV_OVERRIDABLE Result __##name(int mask, int vote) { return rocm_env_##name(mask, vote); }
 ROCM_ENV_VOTE(unsigned, ballot_sync, rocm_env::ballot(vote) & mask)
@@ -145,16 +180,10 @@ ROCM_ENV_VOTE(int, any_sync, (rocm_env::ballot(vote) & mask) != 0)
 ROCM_ENV_VOTE(int, all_sync, (rocm_env::ballot(!vote) & mask) == 0)
 #undef ROCM_ENV_VOTE
 
-// Values match by their bits, so a NaN matches itself.
 template <class T>
 ROCM_ENV_DEVICE unsigned rocm_env_match_any_sync(unsigned mask, T value) {
-  unsigned long long bits = 0;
-  static_assert(sizeof(T) <= sizeof bits, "CUDA matches values of 64 bits at most");
-  __builtin_memcpy(&bits, &value, sizeof(T));
-  using Bits = typename std::conditional<(sizeof(T) > 4), unsigned long long, unsigned>::type;
-  unsigned peers = 0;
-  for (unsigned lane = 0; lane < 32; ++lane) peers |= unsigned(rocm_env_shfl(Bits(bits), lane) == bits) << lane;
-  return peers & mask & rocm_env::ballot(true);
+  rocm_env::meet(mask);
+  return rocm_env::match<rocm_env::shuffled_t<T>>(value) & mask;
 }
 
 template <class T>
@@ -163,16 +192,18 @@ ROCM_ENV_DEVICE unsigned rocm_env_match_all_sync(unsigned mask, T value, int* al
   return *all_match ? mask : 0;
 }
 
-#define ROCM_ENV_REDUCE(name, result)                                                     \
-  template <class T>                                                                      \
-  ROCM_ENV_DEVICE rocm_env::shuffled_t<T> rocm_env_reduce_##name##_sync(unsigned mask, T value) { \
-    using Value = rocm_env::shuffled_t<T>;                                                \
-    return rocm_env::fold<Value>(mask, value, [](Value a, Value b) { return result; });   \
+#define ROCM_ENV_REDUCE(name, Value, result)                                            \
+  template <class T>                                                                    \
+  ROCM_ENV_DEVICE Value rocm_env_reduce_##name##_sync(unsigned mask, T value) {         \
+    return rocm_env::fold<Value>(mask, value, [](Value a, Value b) { return result; }); \
   }
-ROCM_ENV_REDUCE(add, a + b)
-ROCM_ENV_REDUCE(min, b < a ? b : a)
-ROCM_ENV_REDUCE(max, a < b ? b : a)
-ROCM_ENV_REDUCE(and, a & b)
-ROCM_ENV_REDUCE(or, a | b)
-ROCM_ENV_REDUCE(xor, a ^ b)
+ROCM_ENV_REDUCE(add, rocm_env::shuffled_t<T>, rocm_env::wrapping_sum(a, b))
+ROCM_ENV_REDUCE(min, rocm_env::shuffled_t<T>, b < a ? b : a)
+ROCM_ENV_REDUCE(max, rocm_env::shuffled_t<T>, a < b ? b : a)
+ROCM_ENV_REDUCE(and, decltype(T() + 0u), a & b)
+ROCM_ENV_REDUCE(or, decltype(T() + 0u), a | b)
+ROCM_ENV_REDUCE(xor, decltype(T() + 0u), a ^ b)
 #undef ROCM_ENV_REDUCE
+
+#include "pasted_names.h"
+#include "torch_reductions.h"

@@ -1,0 +1,11 @@
+// Found ahead of the SDK's header of this name. Its guard keeps that one out where it is included by a relative path.
+#pragma once
+
+#include <rocm_env/own_types.h>
+
+#if ROCM_ENV_OWN_TYPES
+#define HIP_INCLUDE_HIP_AMD_DETAIL_HIP_FP16_H
+#include <rocm_env/fp16.h>
+#else
+#include_next <hip/amd_detail/amd_hip_fp16.h>
+#endif

@@ -1,0 +1,75 @@
+"""Sends the parts of CUB and of torch's reductions in which a warp's width shows to our 32-lane versions."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence, Set
+
+from rocm_env.port.lexer import after, before, call_arguments, qualifier
+from rocm_env.port.source import Source
+
+# As in include/rocm_env/cub/warps.h.
+CUB_NAMES = frozenset(
+    {f"Warp{name}" for name in ("Reduce", "Scan", "Exchange", "MergeSort", "Load", "Store", "Mask", "Id")}
+    | {f"Block{name}" for name in ("Load", "Store", "Exchange", "RadixRankMatch")}
+    | {f"LaneMask{name}" for name in ("Lt", "Le", "Gt", "Ge")}
+    | {f"WARP_{name}" for name in ("SYNC", "ANY", "ALL", "BALLOT")}
+    | {"LoadDirectWarpStriped", "StoreDirectWarpStriped", "ShuffleUp", "ShuffleDown", "ShuffleIndex"}
+    | {"MatchAny", "LaneId"}
+)
+# As in include/rocm_env/torch_reductions.h.
+TORCH_NAMES = frozenset(
+    {f"{scope}Reduce{kind}" for scope in ("Warp", "Block") for kind in ("", "Sum", "Max")}
+    | {"Block1D", "Block2D"}
+)
+_TORCH_NAMESPACE = "cuda_utils"
+_OURS = {
+    "cub": ("rocm_env_cub::", CUB_NAMES),
+    _TORCH_NAMESPACE: ("rocm_env::torch_reductions::", TORCH_NAMES),
+}
+_ALIAS = re.compile(r"(?:namespace\s+(\w+)\s*=|#\s*define\s+(\w+))\s*[\w:]*$")
+
+
+def own_definitions(sources: Sequence[Source], names: Set[str]) -> set[str]:
+    """Those of `names` that the project defines as functions or classes."""
+    own = set()
+    for source in sources:
+        for use in source.find(names):
+            spans = call_arguments(source.code, use.end())
+            is_function = spans and after(source.code, spans[-1][1] + 1).startswith("{")
+            if is_function or re.search(r"\b(?:struct|class|using)$", before(source.code, use.start())):
+                own.add(use[0])
+    return own
+
+
+def _spellings(group: Sequence[Source], namespace: str) -> set[str]:
+    """The namespace's name, its aliases, and nothing if a using directive opens it."""
+    spellings = {namespace}
+    for source in group:
+        for use in source.find({namespace}):
+            behind = source.code[max(0, use.start() - 100) : use.start()]
+            if after(source.code, use.end()).startswith("::"):
+                continue
+            if re.search(r"using\s+namespace\s+[\w:]*$", behind):
+                spellings.add("")
+            elif alias := _ALIAS.search(behind):
+                spellings.add(alias[1] or alias[2])
+    return spellings
+
+
+def use_32_lane_libraries(group: Sequence[Source], own_macros: Set[str]) -> list[tuple[Source, int]]:
+    """Returns the places that changed."""
+    own = own_macros | own_definitions(group, CUB_NAMES | TORCH_NAMES)
+    changed = []
+    for namespace, (ours, names) in _OURS.items():
+        spellings = _spellings(group, namespace)
+        for source in group:
+            for use in source.find(names):
+                written = qualifier(source.code, use.start())
+                start = use.start() - len(written)
+                if written.removesuffix("::").rpartition("::")[2] not in spellings:
+                    continue
+                if written or not (use[0] in own or before(source.code, start).endswith((".", "->", "::"))):
+                    source.replace(start, use.end(), ours + use[0])
+                    changed.append((source, start))
+    return changed

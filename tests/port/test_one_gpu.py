@@ -1,0 +1,87 @@
+"""Device code, host code and Python hear of the same NVIDIA GPU, unless they know ROCm."""
+
+from types import SimpleNamespace
+
+import cuda_programs
+import pytest
+
+PROGRAM = """
+#include <cstdio>
+__global__ void ask(int* arch) {
+#if defined(__CUDA_ARCH__) && defined(__NVCC__)
+  *arch = __CUDA_ARCH__;
+#endif
+}
+int main() {
+  int *arch, version, minor;
+  cudaMallocManaged(&arch, 4);
+  ask<<<1, 1>>>(arch);
+  cudaDeviceSynchronize();
+  cudaDeviceProp device;
+  cudaFuncAttributes kernel;
+  cudaGetDeviceProperties(&device, 0);
+  cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, 0);
+  cudaFuncGetAttributes(&kernel, ask);
+  cudaRuntimeGetVersion(&version);
+  const int listed[] = {__CUDA_ARCH_LIST__};
+  printf("%d %d %d.%d %d %d %d %d.%d\\n", *arch, listed[0], device.major, minor, kernel.binaryVersion,
+         version, CUDART_VERSION, __CUDACC_VER_MAJOR__, __CUDACC_VER_MINOR__);
+}
+"""
+KERNEL = "__global__ void k() {}"
+AMD = SimpleNamespace(major=9, minor=4, warp_size=64, multi_processor_count=304)
+TORCH = SimpleNamespace(
+    version=SimpleNamespace(cuda=None, hip="7.2"),
+    cuda=SimpleNamespace(
+        get_device_capability=lambda device=0: (9, 4),
+        get_device_properties=lambda device: AMD,
+        get_arch_list=lambda: ["gfx942"],
+    ),
+)
+
+
+def answer(ported):
+    names = {"torch": TORCH}
+    exec(ported.files["ask.py"].encode("latin-1"), names)
+    return names["answer"]
+
+
+def test_host_and_device_code_agree(tmp_path, default_sdk, toolbox):
+    program = cuda_programs.build(tmp_path, PROGRAM, default_sdk, toolbox)
+    for arch in cuda_programs.BOTH_WAVE_SIZES:
+        assert program.run(arch).stdout == "800 800 8.0 80 12080 12080 12.8\n"
+
+
+@pytest.mark.parametrize(
+    ("expression", "expected"),
+    [
+        ("torch.cuda.get_device_capability()", (8, 0)),
+        ("f'é {torch.cuda.get_device_capability(0)[0]}'", "é 8"),
+        ("[*map(torch.cuda.get_device_capability, [0])]", [(8, 0)]),
+        ("torch.cuda.get_device_properties(0).major", 8),
+        ("(p := torch.cuda.get_device_properties(0)).warp_size + p.multi_processor_count", 336),
+        ("torch.cuda.get_arch_list()", ["sm_80"]),
+        ("torch.version.cuda.split('.')", ["12", "8"]),
+        ("'torch.version.cuda'", "torch.version.cuda"),
+        ("torch.version.hip and torch.cuda.get_device_capability()", (9, 4)),
+    ],
+)
+def test_python_agrees_too(port, expression, expected):
+    once = port({"k.cu": KERNEL, "ask.py": f"answer = {expression}\n"})
+    assert answer(once) == expected
+    assert port({name: text.encode("latin-1") for name, text in once.files.items()}).files == once.files
+
+
+def test_python_follows_the_recipes_gpu(port):
+    files = {"k.cu": KERNEL, "ask.py": "answer = torch.cuda.get_device_capability()"}
+    assert answer(port(files, cuda_arch=890)) == (8, 9)
+    assert answer(port(files, leave_alone=("ask.py",))) == (9, 4)
+
+
+def test_python_gets_no_cuda_version_to_compare_with_that_of_cpp_that_knows_rocm(port):
+    files = {"k.cu": f"#ifdef USE_ROCM\n#endif\n{KERNEL}", "ask.py": "answer = torch.version.cuda"}
+    assert answer(port(files)) is None
+
+
+def test_a_generator_with_another_sequence_gets_a_finding(port):
+    assert port("curandState a;\ncurandStateMRG32k3a b;").said("look") == [("RAND", "k.cu", 2)]

@@ -1,0 +1,62 @@
+"""CUDA programs that HIP's headers or compiler get wrong. Each .expected file is an NVIDIA GPU's output.
+
+One that is marked `// may stop` may end with a fault that names its place. None may print other values.
+"""
+
+import functools
+import re
+from pathlib import Path
+
+import cuda_programs
+import pytest
+
+from rocm_env.core.errors import BuildError
+
+FOLDER = Path(__file__).with_name("programs")
+TEXTS = {path.stem: path.read_text() for path in sorted(FOLDER.glob("*.cu"))}
+TEXTURE = TEXTS.pop("texture-object")
+INCLUDE = re.compile(r"^#include.*", re.MULTILINE)
+# What the porter decides for a whole file, or a namespace would hide, needs a compile of its own.
+TOGETHER = tuple(
+    name for name, text in TEXTS.items() if not re.search("#define|#if|operator|DeviceProp", text)
+)
+
+
+def joined(names):
+    """A program that runs the one whose number it is given."""
+    if len(names) == 1:
+        return TEXTS[names[0]]
+    lines = sorted({line for name in names for line in INCLUDE.findall(TEXTS[name])} | {"#include <cstdlib>"})
+    for number, name in enumerate(names):
+        body = INCLUDE.sub("", TEXTS[name]).replace("int main()", "void start()")
+        lines += [f"namespace program{number} {{", body, "}"]
+    starts = ", ".join(f"program{number}::start" for number in range(len(names)))
+    lines += [
+        f"int main(int, char** words) {{ void (*starts[])() = {{{starts}}}; starts[atoi(words[1])](); }}"
+    ]
+    return "\n".join(lines)
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory, default_sdk, toolbox):
+    return functools.cache(
+        lambda names: cuda_programs.build(
+            tmp_path_factory.mktemp("semantics"), joined(names), default_sdk, toolbox
+        )
+    )
+
+
+@pytest.mark.parametrize("arch", cuda_programs.BOTH_WAVE_SIZES)
+@pytest.mark.parametrize("name", TEXTS)
+def test_it_prints_what_an_nvidia_gpu_does(built, name, arch):
+    names = TOGETHER if name in TOGETHER else (name,)
+    done = built(names).run(arch, str(names.index(name)))
+    if done.returncode and "// may stop" in TEXTS[name]:
+        assert re.search(r"GPU fault: .* in kernel .* at program\.cu:\d+|cannot simulate", done.stderr)
+    else:
+        assert (done.returncode, done.stdout) == (0, (FOLDER / f"{name}.expected").read_text()), done.stderr
+
+
+def test_a_texture_stops_the_compile_for_a_gpu_that_has_none(tmp_path, default_sdk, toolbox):
+    with pytest.raises(BuildError, match=r"program\.cu:5:\d+: error: .*texture API not supported"):
+        cuda_programs.build(tmp_path, TEXTURE, default_sdk, toolbox, archs=["gfx942"])
