@@ -114,9 +114,11 @@ def with_clang(major, parts, folder):
     return Parts(parts.include, parts.libraries, parts.bitcode, folder / "programs")
 
 
-def make_rocm_torch(folder, toolbox, sdk, *, version="2.13.0+rocm7.2", rocm="7.2.4", hip="7.2.53211"):
+def make_rocm_torch(
+    folder, toolbox, sdk, *, version="2.13.0+rocm7.2", rocm="7.2.4", hip="7.2.53211", python=None
+):
     """CPU torch, laid out as a ROCm wheel. Its ROCm libraries have the simulator's symbols, and no code."""
-    site = make_venv(toolbox / "bin/python", folder)
+    site = make_venv(python or toolbox / "bin/python", folder)
     packages, torch = next(toolbox.glob("lib/python3.??/site-packages")), site / "torch"
     (torch / "lib").mkdir(parents=True)
     own = [path for name in WITH_TORCH for path in packages.glob(name)]

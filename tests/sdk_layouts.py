@@ -16,6 +16,7 @@ from machines import add_program
 from rocm_env.sdk.description import TORCH_HEADERS
 
 WHEEL_ROCM, WHEEL_HIP = "10.2.0", "7.17.0"
+SYSTEM_PYTHON = Path("/usr/bin/python3")
 DEVEL_STATES = ("absent", "not initialised", "interrupted", "ready")
 
 

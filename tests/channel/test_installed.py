@@ -92,7 +92,6 @@ def walked(tmp_path_factory):
     return folder, run("bash", "-ec", script, cwd=folder, PATH=path, **variables).stdout
 
 
-@slow
 def test_the_walkthrough(walked):
     folder, output = walked
     assert output.endswith("[0.0, 3.0, 6.0, 9.0]\n")

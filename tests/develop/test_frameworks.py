@@ -5,8 +5,6 @@ import shutil
 import pytest
 from commands import CASES, rocm_env, snapshot
 
-pytestmark = pytest.mark.slow
-
 SIMULATED = ("run", "--gfx", "gfx942", "--runner", "simulator", "--")
 KERNEL = """
 #include <ATen/cuda/CUDAContext.h>
@@ -57,6 +55,7 @@ def test_torch_load_inline(project):
     rocm_env(*SIMULATED, "python", "-c", script + CHECK, cwd=project)
 
 
+@pytest.mark.slow
 def test_torch_load(project):
     binding = 'PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) { m.def("swap", &swap); }'
     (project / "swap.cu").write_text(f"#include <torch/extension.h>\n{KERNEL}\n{binding}\n")
@@ -66,6 +65,7 @@ def test_torch_load(project):
     assert snapshot(project) == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", ["nvcc-setup", "include-root"])
 def test_editable_torch_extension(project, case):
     shutil.copytree(CASES / case, project, dirs_exist_ok=True)
@@ -76,6 +76,7 @@ def test_editable_torch_extension(project, case):
     assert snapshot(project) == before
 
 
+@pytest.mark.slow
 def test_tvm_ffi_load_inline(project):
     rocm_env(*SIMULATED, "pip", "install", "--no-deps", "apache-tvm-ffi==0.1.16", cwd=project)
     rocm_env(*SIMULATED, "python", "-c", TVM_FFI, cwd=project, env={"TVM_FFI_DISABLE_TORCH_C_DLPACK": "1"})

@@ -2,13 +2,11 @@
 
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from commands import rocm_env
-from sdk_layouts import make_venv, write
+from sdk_layouts import SYSTEM_PYTHON, make_venv, write
 
-SYSTEM_PYTHON = Path("/usr/bin/python3")
 MODULE = """
 #include <Python.h>
 #include <cuda_runtime.h>

@@ -10,11 +10,14 @@ from pathlib import Path
 import pytest
 
 from rocm_env.audit import audit_file
-from rocm_env.compiler.setup import Headers, open_session
 from rocm_env.core.cache import cache_root
 from rocm_env.port.porter import plan_port
+from rocm_env.project.environment import home_environment
+from rocm_env.project.home import open_home
 from rocm_env.project.project_build import ProjectBuild
-from rocm_env.project.torch_layout import torch_layout
+from rocm_env.project.tools import Tools
+from rocm_env.sdk.pythons import inspect_python
+from rocm_env.sdk.torch import find_torch
 from rocm_env.settings.build import BuildSettings
 
 TESTS = Path(__file__).resolve().parent.parent
@@ -30,6 +33,11 @@ def build(project, channel, *options):
 @pytest.mark.parametrize("case", CASES, ids=lambda path: path.name)
 def test_everything_in_a_case_can_be_mended(case):
     assert {finding.severity for finding in plan_port(case, None).findings} == {"mended"}
+
+
+def test_one_case_is_built_and_tested(tmp_path):
+    status, [cell] = build(TESTS / "cases/warp-lanes", tmp_path, "--gfx", "gfx942", "--runner", "simulator")
+    assert status == 0 and cell["tests"]["kernels_launched"] == cell["tests"]["kernels_total"] > 0
 
 
 @pytest.mark.slow
@@ -48,17 +56,14 @@ def test_it_passes_on_both_wave_sizes(project, tmp_path):
 def test_it_compiles_for_other_targets(case, tmp_path, toolbox, default_sdk, monkeypatch):
     """As one wheel for all three, which saves setting up a cell for each."""
     monkeypatch.setenv("PATH", f"{toolbox / 'bin'}{os.pathsep}{os.environ['PATH']}")
-    root, python = Path(shutil.copytree(case, tmp_path / "project")), toolbox / "bin/python"
-    layout, archs = torch_layout(toolbox, python), ["gfx90a", "gfx950", "gfx1201"]
-    port = plan_port(root, layout.package_dir)
-    port.write()
-    session = open_session(
-        tmp_path / "front", source_root=root, sdk=default_sdk, prefix=toolbox, cache=cache_root(),
-        archs=archs, library_dirs=layout.library_dirs,
-        headers=Headers(layout.include_dirs, next(toolbox.glob("include/python3*")), layout.device_python),
-    )  # fmt: skip
-    project = ProjectBuild(port, BuildSettings(), session, default_sdk, layout, python, [])
-    verdict = audit_file(project.run(tmp_path / "wheel", {}), archs=archs)
+    root, python = Path(shutil.copytree(case, tmp_path / "project")), inspect_python(toolbox)
+    tools, archs = Tools(python, find_torch(python), default_sdk, toolbox), ["gfx90a", "gfx950", "gfx1201"]
+    session = open_home(tmp_path / "front", tools, archs, cache=cache_root(), ported=root)
+    environ = home_environment(tools, session, os.environ)
+    project = ProjectBuild(
+        plan_port(root, tools.torch.folder), BuildSettings(), environ, echo=sys.stdout.buffer
+    )
+    verdict = audit_file(project.wheel(python.executable, tmp_path / "wheel"), archs=archs)
     assert sorted(verdict.archs) == sorted(archs)
     # conda's Python links with its own folder as an RPATH, which only packaging rewrites.
     assert [problem for problem in verdict.problems if problem.kind != "rpath"] == []

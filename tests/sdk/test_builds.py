@@ -9,10 +9,12 @@ from pathlib import Path
 import pytest
 from commands import PROJECTS, rocm_env, snapshot
 from installations import make_conda_channel, make_index, make_rocm_torch, with_clang
-from sdk_layouts import lay_out, lay_out_devel, make_venv, real_parts
+from sdk_layouts import SYSTEM_PYTHON, lay_out, lay_out_devel, make_venv, real_parts
 
 from rocm_env.audit import audit_file
 from rocm_env.conda.sdk_sources import conda_forge_sdk
+from rocm_env.conda.toolbox import toolbox as toolbox_for
+from rocm_env.sdk.pythons import inspect_python
 from rocm_env.settings.tool import Settings
 
 # The first needs no torch, and the second only a few of its headers.
@@ -42,9 +44,8 @@ def install_wheels(venv, index, requirement):
     return site
 
 
-@pytest.mark.parametrize(
-    "what", [DOUBLER, pytest.param(TORCH_EXTENSION, marks=slow)], ids=lambda path: path.name
-)
+@pytest.mark.parametrize("what", [DOUBLER, TORCH_EXTENSION], ids=lambda path: path.name)
+@slow
 def test_opt_rocm(tmp_path, default_sdk, what):
     root = lay_out(tmp_path / "opt/rocm", real_parts(default_sdk), rocm="7.1.1", hip=default_sdk.hip_version)
     before = snapshot(root)
@@ -53,8 +54,9 @@ def test_opt_rocm(tmp_path, default_sdk, what):
     assert snapshot(root) == before
 
 
-@slow
-@pytest.mark.parametrize("what", [DOUBLER, TORCH_EXTENSION], ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "what", [DOUBLER, pytest.param(TORCH_EXTENSION, marks=slow)], ids=lambda path: path.name
+)
 def test_therock_wheels_from_an_index(tmp_path, index, what):
     cell = build(tmp_path, what, "--sdk", "therock", env={"ROCM_ENV_ROCM_INDEX": str(index)})
     assert cell["sdk"].endswith("/_rocm_sdk_devel") and cell["rocm"] == "10.2"
@@ -116,3 +118,16 @@ def test_outside_venv_with_a_rocm_torch(tmp_path, toolbox, default_sdk, how):
         cell = build(tmp_path, TORCH_EXTENSION, env={"VIRTUAL_ENV": str(venv)})
         assert (cell["torch"], cell["rocm"], cell["sdk"]) == ("2.13", "7.2", None)
     assert cell["torch_from"] == str(python) and snapshot(venv) == before
+
+
+@pytest.mark.skipif(not SYSTEM_PYTHON.exists(), reason="this machine has no Python of its own")
+def test_a_bare_venv_builds_a_scikit_build_project_in_cmakes_hip_language(tmp_path, default_sdk):
+    """The venv is of the distribution's Python, and has no build tool."""
+    version = inspect_python(SYSTEM_PYTHON).version
+    if version not in ("3.11", "3.12"):
+        pytest.skip(f"torch 2.13 is not pinned for Python {version}")
+    python = make_rocm_torch(
+        tmp_path / "venv", toolbox_for(python=version), default_sdk, python=SYSTEM_PYTHON
+    )
+    cell = build(tmp_path, PROJECTS / "scikit-hip", "--torch-from", python)
+    assert (cell["torch_from"], cell["python"]) == (str(python), version)
