@@ -191,8 +191,13 @@ def _make(arguments: argparse.Namespace, settings: Settings, prefix: Path) -> in
         if arguments.lock:
             lock.write(arguments.lock)
         activate = f". {shlex.quote(str(prefix / folder.ACTIVATE))}"
-        env_output.print_outcome(lock, activate)
-        result |= env_output.lock_as_json(lock) | {"lock": prefix / FILE_NAME, "activate": activate}
+        unmet = folder.unmet_requirements(prefix, lock)
+        env_output.print_outcome(lock, unmet, activate)
+        result |= env_output.lock_as_json(lock) | {
+            "lock": prefix / FILE_NAME,
+            "activate": activate,
+            "unmet": unmet,
+        }
     if arguments.json:
         print_json(result)
     return status

@@ -97,13 +97,14 @@ def _evidence(project: Installed) -> str:
     return f"audited; {project.evidence}" if project.is_extension else "installed by pip"
 
 
-def print_outcome(lock: Lock, activate: str) -> None:
+def print_outcome(lock: Lock, notes: Sequence[str], activate: str) -> None:
     lines = [
         f"\nerror: {each.name}\n{textwrap.indent(each.error, '  ')}" for each in lock.projects if each.error
     ]
     if lock.projects:
         lines += ["", _table([(each.name, each.version, _evidence(each)) for each in lock.projects])]
     lines += [f"note: {each.name}: {each.remark}" for each in lock.projects if each.remark]
+    lines += [f"note: {note}" for note in notes]
     if any(project.tests and project.tests["runner"] == "simulator" for project in lock.projects):
         lines.append("Tests marked `simulator` ran on this machine's CPU, not on an AMD GPU.")
     how = ", and start programs as `rocm-env-simulate python ...`" if lock.basis.simulated else ""

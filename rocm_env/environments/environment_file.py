@@ -82,7 +82,9 @@ class _Reader:
 
     def read(self) -> None:
         try:
-            document = yaml.compose(read_user_text(self._path), yaml.BaseLoader)
+            document = yaml.compose(
+                read_user_text(self._path).replace("\N{NO-BREAK SPACE}", " "), yaml.BaseLoader
+            )
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
             raise InputError(f"{self._name}:{line}: this is not valid YAML: {error.problem}.") from None

@@ -38,7 +38,14 @@ class PipSide:
         more: list[PipWish] = []
         for wish in usable:
             if wish.link and not wish.link.partition("#")[0].endswith(".whl"):
-                more += self._take(self._opened(wish), wish.extras)
+                more += self._take(project := self._opened(wish), wish.extras)
+                if wish.editable and wish.text != "." and (project.is_extension or not project.editable):
+                    reason = (
+                        "`rocm-env run` is for editing an extension"
+                        if project.is_extension
+                        else "it is no folder"
+                    )
+                    self._changes.append(Change(wish.place, wish.text, "an ordinary install", reason))
             else:
                 is_file = os.path.isabs(wish.link)
                 self.wishes.append(replace(wish, link=Path(wish.link).as_uri()) if is_file else wish)

@@ -14,7 +14,9 @@ from rattler import PrefixRecord
 from rocm_env.core.errors import InputError
 from rocm_env.core.files import write_file
 from rocm_env.environments.lock import Lock
-from rocm_env.environments.nvidia_only import TORCH_FAMILY
+from rocm_env.environments.nvidia_only import TORCH_FAMILY, why_unwanted
+from rocm_env.environments.wishes import PipWish
+from rocm_env.scaffold.dependencies import applicable
 
 _MARK = "conda-meta/made-by-rocm-env"
 _CONSTRAINTS = "etc/rocm-env/constraints.txt"
@@ -51,6 +53,24 @@ def python_packages(prefix: Path, python: str, installer: str = "") -> dict[str,
         each for each in found if not installer or (each.read_text("INSTALLER") or "").strip() == installer
     )
     return {canonicalize_name(each.name): each.version for each in chosen if each.name}
+
+
+def unmet_requirements(prefix: Path, lock: Lock) -> list[str]:
+    """By what is installed: pins on torch that were overruled, and what only a project's build could tell."""
+    present = python_packages(prefix, lock.basis.python)
+    ours, notes = {pin.name for pin in lock.pip} | {each.name for each in lock.projects}, []
+    for package in distributions(path=[str(prefix / f"lib/python{lock.basis.python}/site-packages")]):
+        requirements = (
+            applicable(package.requires or ()) if canonicalize_name(package.name or "") in ours else []
+        )
+        for wish in (PipWish.of(package.name, each) for each in requirements):
+            if not wish.applies_to(lock.basis.python) or why_unwanted(wish.name):
+                continue
+            if wish.name not in present:
+                notes.append(f"{wish.place} also requires {wish.spec}. Add that to the requirements.")
+            elif not wish.allows(present[wish.name]):
+                notes.append(f"{wish.place} asks for {wish.spec}, and gets {present[wish.name]}.")
+    return sorted(set(notes))
 
 
 def is_whole(prefix: Path, lock: Lock) -> bool:

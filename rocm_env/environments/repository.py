@@ -122,6 +122,8 @@ def read_repository(source: str) -> Repository:
             read_environment_file(path, path.parent, repository.wishes)
         else:
             RequirementsReader(path.parent, repository.wishes).read_file(path)
+        if not repository.wishes.conda and not repository.wishes.pip:
+            raise InputError(f"{path} lists no package.")
     elif path.is_dir():
         _read_folder(repository := Repository(path, ""))
     elif path.exists() or ":" in source:

@@ -102,6 +102,7 @@ def test_a_file_as_windows_saves_it_reads_the_same(root, name, text, saved):
     [
         ("r.txt", "tqdm\nnumpy=1.21\n", r"(?s)r\.txt:2: .*two equals"),
         ("r.txt", "\n\ntqdm scipy\n", r"r\.txt:3: cannot read"),
+        ("r.txt", "# nothing\n", "lists no package"),
         ("r.txt", "-r gone.txt\n", r"r\.txt:1: there is no file gone\.txt"),
         ("r.txt", "six @ file:///croot/six_1/work\n", r"(?s)r\.txt:1: .*Write six alone"),
         ("e.yml", "dependencies:\n  - pip:\n    - a\n    - b ==== 1\n", r"e\.yml:4: cannot read"),

@@ -124,6 +124,7 @@ def test_it_is_made_kept_locked_and_guarded(make, tmp_path, indexes):
         run("sh", "-ec", f"{first['activate']}; python -c '{script}'").stdout
         == f"2.13.0+{ROCM} 0.28.0+{ROCM}\n"
     )
+    assert first["unmet"] == [f"trainer asks for torch<2, and gets 2.13.0+{ROCM}."]
     assert not [name for name in first["pip"] if "nvidia" in name] and "pytorch" not in first["conda"]
 
     pip = [tmp_path / "my env/bin/python", "-m", "pip", "install", "--dry-run", "needs-new-torch"]
