@@ -31,10 +31,10 @@ ROCM_ENV = str(Path(sys.executable).with_name("rocm-env"))
 ALL_IN_ONE = """
 import sys
 from rocm_env.cli import build, main
-from rocm_env.targets import Detection, Target
+from rocm_env.targets import Target
 archs = tuple(sys.argv[1].split(","))
 Target.label = "all"
-build.choose_targets = lambda *_: Detection([Target(sys.argv[1], archs, archs, 64)], "")
+build.targets_for = lambda *_, **__: [Target(sys.argv[1], archs, archs, 64)]
 sys.exit(main.main(sys.argv[2:]))
 """
 
@@ -138,10 +138,14 @@ def measure_small_changes(work: Path) -> None:
     measure(work, label, *others, *cells(first, targets, PYTHONS), "--dry-run")
 
 
-def main(work: Path) -> None:
+def prepare_cache(work: Path) -> None:
     for part in ("sources", "support", "solved", "store"):
         if (cache_root() / part).exists():
             shutil.copytree(cache_root() / part, work / "cache" / part)
+
+
+def main(work: Path) -> None:
+    prepare_cache(work)
     print("| Work | CPU s | Wall s | Peak GiB | Passes compiled |\n|---|---|---|---|---|")
     second = cells(SECOND_PROJECT, TARGETS[:1], PYTHONS[:1])
     ours, stock = measure_one_cell(work, baselines="--baselines" in sys.argv)
