@@ -27,6 +27,11 @@ def pin_of(record: RepoDataRecord) -> Pin:
     return Pin(record.name.normalized, str(record.version), record.build, bytes(record.sha256 or b"").hex())
 
 
+def is_compiler(name: str) -> bool:
+    """Projects pin these to suit nvcc."""
+    return bool(re.match(r"(gcc|gxx|clang|clangxx|sysroot|c-compiler|cxx-compiler|compilers)([-_]|$)", name))
+
+
 def _loosened(wish: CondaWish) -> Iterator[str]:
     """From the nearest to the pin. A package never goes back to an earlier version."""
     if lowest := re.match(r"(?:==|>=)?((\d+)(?:\.\d+)*)", wish.version):
@@ -104,7 +109,7 @@ class CondaSide:
             halves = (wishes[: len(wishes) // 2], wishes[len(wishes) // 2 :])
             return [left for half in halves for left in self.take(half, changes, may_loosen=may_loosen)]
         (wish,) = wishes
-        for spec in _loosened(wish) if may_loosen or wish.build else ():
+        for spec in _loosened(wish) if (may_loosen or wish.build) and not is_compiler(wish.name) else ():
             if self.tries([spec]):
                 reason = f"conda-forge has no build of that version {may_loosen or 'that fits the rest'}"
                 changes.append(

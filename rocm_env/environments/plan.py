@@ -12,7 +12,7 @@ from rattler import RepoDataRecord
 
 from rocm_env.core.text import read_toml
 from rocm_env.environments.basis import Basis, allow_line, choose_versions
-from rocm_env.environments.conda_side import CondaSide
+from rocm_env.environments.conda_side import CondaSide, is_compiler
 from rocm_env.environments.nvidia_only import TORCH_FAMILY, for_amd, pypi_name, usable_options
 from rocm_env.environments.pip_side import PipSide
 from rocm_env.environments.projects import Project, recipe_project
@@ -111,7 +111,9 @@ class _Planner:
         conda = self.plan.conda
         for wish in conda.take(self._conda_wishes, self.plan.changes, may_loosen=moved_reason):
             self._conda_wishes.remove(wish)
-            if wish.build:
+            if is_compiler(wish.name):
+                self._change(wish, "", "it does not fit, and rocm-env's own compiler builds the extensions")
+            elif wish.build:
                 self._change(wish, "", "this line of an exported environment fits no package of conda-forge")
             elif not conda.builds_of(wish.name) and releases_of(pypi_name(wish.name), self.plan.uv.places):
                 self._change(wish, f"{_as_pip(wish).spec} from PyPI", "conda-forge does not have it")

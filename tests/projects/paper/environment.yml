@@ -5,6 +5,7 @@ channels:
   - defaults
 dependencies:
   - cudatoolkit=11.6
+  - gxx_linux-64=9.4
   - python=3.7.13
   - pip=22.3.1
   - pytorch=1.12.1
