@@ -5,6 +5,7 @@ import json
 import os
 import re
 import shutil
+import subprocess
 import tarfile
 import zipfile
 from pathlib import Path
@@ -126,6 +127,13 @@ def make_rocm_torch(
         place = site / path.relative_to(packages)
         if not place.exists() and place not in (torch / "include", torch / "version.py"):
             place.symlink_to(path)
+    # A wheel bundles the libraries that conda's torch takes from other packages.
+    needed = re.findall(
+        r"=> (/\S+)", subprocess.check_output(["ldd", toolbox / "lib/libtorch_cpu.so"], text=True)
+    )
+    for path in (*map(Path, needed), *toolbox.glob("lib/libmkl_*.so.*")):
+        if path.is_relative_to(toolbox) and not (torch / "lib" / path.name).exists():
+            (torch / "lib" / path.name).symlink_to(path)
     versions = f"__version__ = {version!r}\nhip = {hip!r}\nrocm = {rocm!r}\n"
     write(torch / "version.py", (packages / "torch/version.py").read_text() + versions)
     copy_tree(toolbox / "lib/rocm-env-torch/include", torch / "include")

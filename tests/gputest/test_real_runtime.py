@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 
 import pytest
 from installations import debian_files
@@ -62,28 +63,26 @@ def library(build, tmp_path_factory):
     return build(source, flags=["-shared", "-fPIC"], name="k.so").path
 
 
-def python_among(debian, toolbox, *arguments, **variables):
+def python_among(debian, *arguments, **variables):
     """Under Debian's own loader, since its libraries need its glibc."""
     folders = os.pathsep.join(filter(None, [str(debian), variables.pop("LD_LIBRARY_PATH", "")]))
     loader = [debian / "ld-linux-x86-64.so.2", "--library-path", folders]
     cxx = f"{debian}/libstdc++.so.6 {variables.pop('LD_PRELOAD', '')}"  # ahead of conda's
-    command = [*loader, "--preload", cxx, toolbox / "bin/python", "-c", *arguments]
-    done = subprocess.run(
-        command, env=variables | {"PYTHONHOME": str(toolbox)}, capture_output=True, text=True
-    )
+    command = [*loader, "--preload", cxx, sys.executable, "-c", *arguments]
+    done = subprocess.run(command, env=variables | {"PYTHONHOME": sys.prefix}, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return done.stdout.split()
 
 
-def test_comgr_finds_the_code_for_each_gpu_in_our_bundle(debian, toolbox, library, tmp_path):
+def test_comgr_finds_the_code_for_each_gpu_in_our_bundle(debian, library, tmp_path):
     (tmp_path / "bundle").write_bytes(Elf(library.read_bytes()).section(SECTION))
     isas = ["gfx1100", "gfx942:sramecc+:xnack-", "gfx90a:sramecc+:xnack-"]
-    assert python_among(debian, toolbox, LOOK_UP, tmp_path / "bundle", *isas) == ["gfx1100", "gfx942", "none"]
+    assert python_among(debian, LOOK_UP, tmp_path / "bundle", *isas) == ["gfx1100", "gfx942", "none"]
 
 
 @pytest.mark.skipif(os.path.exists("/dev/kfd"), reason="the launch would succeed")
-def test_the_launch_log_passes_calls_on_to_the_real_runtime(debian, toolbox, library, builder, tmp_path):
+def test_the_launch_log_passes_calls_on_to_the_real_runtime(debian, library, builder, tmp_path):
     log_launches(variables := {}, builder, tmp_path)
-    status, *loaded = python_among(debian, toolbox, LAUNCH, library, **variables)
+    status, *loaded = python_among(debian, LAUNCH, library, **variables)
     assert int(status) == NO_DEVICE and not read_launches(tmp_path, None)
     assert sorted(path.startswith(str(debian)) for path in loaded) == [False, True]
