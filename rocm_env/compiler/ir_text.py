@@ -59,8 +59,8 @@ def split_allocas(body: str) -> tuple[str, str]:
 
 def either_body(allocas: str, test: Iterable[str], first: str, second: str, name: str) -> str:
     """Joins two versions of a body. `test` defines %NAME, which is true for the first."""
-    own = {value or label for value, label in _DEFINED.findall(second)}
-    second = renamed(second, lambda old: f"{name}.{old}" if old in own else old)
+    own = {value or label: f"{name}.{index}" for index, (value, label) in enumerate(_DEFINED.findall(second))}
+    second = renamed(second, lambda old: own.get(old, old))
     targets = ", ".join(f"label %{body.partition(':')[0]}" for body in (first, second))
     entry = "".join(f"  {line}\n" for line in (*test, f"br i1 %{name}, {targets}"))
     return f"{name}.choice:\n{allocas}{entry}\n{first}\n{second}"

@@ -17,6 +17,7 @@ from rocm_env.port.lexer import encode
 from rocm_env.port.names import header_table, name_table
 from rocm_env.port.project import Project
 from rocm_env.port.rules import (
+    cutlass,
     drift,
     gpu_queries,
     includes,
@@ -28,6 +29,7 @@ from rocm_env.port.rules import (
     openmp,
     overloads,
     pose,
+    pragmas,
     random_numbers,
     renames,
     retired,
@@ -126,6 +128,8 @@ def plan_port(root: Path, torch_dir: Path | None, options: PortOptions | None = 
         vector_initialisers.complete_initialisers(source)
         random_numbers.report_other_sequences(source)
         drift.follow_torch(source)
+        pragmas.mend_pragma_macros(source)
+        cutlass.take_branches_for_clang(source)
         nvidia_only.report_hazards(source, project)
         if options.matrix_instructions == "software" and project.is_gpu_unit(source.name):
             source.include_at_end("rocm_env/software_matrices.h")

@@ -15,6 +15,7 @@ from rocm_env.compiler.setup import Headers, open_session, prepare_bytecode, pyt
 from rocm_env.core.digests import value_digest
 from rocm_env.core.files import locked, write_file
 from rocm_env.core.machine import job_limit
+from rocm_env.project.installed_cutlass import ported_cutlass
 from rocm_env.project.python_headers import PythonHeaders, own_headers
 from rocm_env.project.tools import Tools
 from rocm_env.sdk.candidates import STANDS_FOR_FILE
@@ -43,7 +44,7 @@ def open_home(
         cache=cache,
         archs=archs,
         headers=Headers(
-            framework=layout.include_dirs if layout else (),
+            framework=[*(layout.include_dirs if layout else ()), *ported_cutlass(tools.prefix, cache)],
             python=python.include,
             python_multiarch=python.multiarch,
             device_python=layout.device_python if layout else None,
@@ -78,7 +79,14 @@ def kept_home(tools: Tools, archs: Sequence[str], cache: Path) -> Session:
     headers = layout.include_dirs[:1] if (layout := tools.layout) else ()
     code = stamp(*(Path(rocm_env.__file__).with_name(part) for part in ("compiler", "port", "project")))
     places = (sys.executable, tools.python.executable, tools.prefix, tools.sdk.root, tools.spare_headers)
-    key = value_digest(places, archs, job_limit(), code, sdk_stamp(tools.sdk), stamp(*headers))
+    key = value_digest(
+        places,
+        archs,
+        job_limit(),
+        code,
+        sdk_stamp(tools.sdk),
+        stamp(*headers, tools.prefix / "include/cutlass"),
+    )
     folder = cache / "sessions" / key
     with locked(cache / "locks" / key):
         if (folder / "ir").exists():

@@ -47,7 +47,7 @@ def _cannot_saturate(name):
 class Case:
     name: str
     group: str
-    is_usual: bool = False  # whether it runs in CI
+    pattern: str  # of its row
     columns: list = field(default_factory=list)
     before: list = field(default_factory=list)  # C++
     first: list = field(default_factory=list)  # PTX
@@ -220,7 +220,9 @@ def _operands(case, words, parameters):
 def _case(row, words):
     mnemonic = ".".join(words)
     case = Case(
-        f"{mnemonic} {row.operands[0]} {row.operands[1]}" if row.function == "repack" else mnemonic, row.group
+        f"{mnemonic} {row.operands[0]} {row.operands[1]}" if row.function == "repack" else mnemonic,
+        row.group,
+        row.pattern,
     )
     parameters = [parameter(each, mnemonic) for each in row.operands]
     operands = (
@@ -266,14 +268,13 @@ def generated_rows():
 
 @cache
 def all_cases():
-    """Every form of a small row, and of a large one every pair of choices. CI runs every choice."""
+    """Every form of a small row, and of a large one every pair of choices."""
     cases = {}
     for row in generated_rows():
         forms = _forms(row)
-        usual = set(_covering(forms, 1))
         if len(forms) > MOST_FORMS_OF_A_ROW or row.group in ("memory", "comparisons"):
             forms = list(_covering(forms, 2))
         for form in forms:
             case = _case(row, list(filter(None, form)))
-            cases.setdefault(case.name, case).is_usual |= form in usual
+            cases.setdefault(case.name, case)
     return list(cases.values())

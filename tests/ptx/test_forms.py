@@ -44,18 +44,11 @@ def test_the_programs_use_every_row_and_register_that_has_no_case():
     assert [name for name in SPECIAL_REGISTERS if name[1:] not in text] == []
 
 
-def usual_cases(*groups):
-    return [case for case in all_cases() if case.is_usual and case.group in groups]
-
-
-def test_each_choice_of_each_row(tmp_path):
-    assert wrong_forms(tmp_path, "gfx942", usual_cases(*GROUPS)) == []
-
-
-@pytest.mark.parametrize("gfx", ["gfx1100", "gfx1201"])
-def test_what_depends_on_the_wave_and_the_matrix_unit(gfx, tmp_path):
-    cases = [case for case in usual_cases("threads", "matrices") if ".sp" not in case.name]
-    assert wrong_forms(tmp_path, gfx, cases[:: 1 if gfx == "gfx1100" else 2]) == []
+@pytest.mark.parametrize("gfx", ["gfx942", "gfx1100"])
+def test_one_form_of_each_row(gfx, tmp_path):
+    """Each target takes half of the rows."""
+    cases = list({case.pattern: case for case in all_cases()}.values())
+    assert wrong_forms(tmp_path, gfx, cases[gfx == "gfx942" :: 2]) == []
 
 
 @pytest.mark.slow

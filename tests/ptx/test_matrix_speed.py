@@ -41,7 +41,9 @@ def multiply(folder, gfx):
     return json.loads((folder / "counts").read_text())["in_loops"], (folder / "log").read_text()
 
 
-@pytest.mark.parametrize(("gfx", "form"), [("gfx942", "MFMA"), ("gfx1201", "WMMA")])
+@pytest.mark.parametrize(
+    ("gfx", "form"), [("gfx942", "MFMA"), pytest.param("gfx1201", "WMMA", marks=pytest.mark.slow)]
+)
 def test_the_main_loop_moves_nothing_between_lanes_and_wastes_no_product(gfx, form, tmp_path):
     counts, log = multiply(tmp_path, gfx)
     assert (counts["matrix"], counts.get("cross_lane"), log) == (8 * 8 * 16, None, f"Matrix form: {form}\n")

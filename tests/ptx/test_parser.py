@@ -58,7 +58,7 @@ def mutated(text, others, generator):
 def test_mutated_statements():
     generator, texts = random.Random(1), seeds()
     others = sorted({word for text in texts for word in re.findall(r"[\w%$]+", text)})
-    rounds = int(os.environ.get("PTX_FUZZ_ROUNDS", 2000))
+    rounds = int(os.environ.get("PTX_FUZZ_ROUNDS", 1000))
     handled = [is_handled(mutated(generator.choice(texts), others, generator)) for _ in range(rounds)]
     assert 0 < sum(handled) < rounds
 

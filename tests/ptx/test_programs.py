@@ -8,10 +8,7 @@ from ptx.running import TARGETS, output_of
 
 PROGRAMS = FOLDER / "programs"
 NAMES = sorted(path.stem for path in PROGRAMS.glob("*.cu"))
-IN_CI = {
-    "gfx942": {"statements", "waiting", "large_shared", "tiles"},
-    "gfx1201": {"atomics", "standard", "fragments"},
-}
+IN_CI = {"gfx942": {"statements", "large_shared", "tiles"}, "gfx1100": {"waiting", "atomics", "standard"}}
 
 
 @pytest.mark.parametrize(

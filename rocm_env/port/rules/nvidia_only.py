@@ -39,7 +39,8 @@ def is_nvidia_library(name: str) -> bool:
 
 def blockers(source: Source) -> Iterator[Blocker]:
     """All that cannot work under HIP, whether it is live or not."""
-    for statement in asm_statements(source):
+    # CUTLASS has thousands of statements for newer GPUs. If a kernel uses one, the compiler names it.
+    for statement in () if cutlass.is_part_of_cutlass(source) else asm_statements(source):
         if not statement.has_instructions or as_cpp(statement):
             continue
         if WINDOWS:
@@ -80,6 +81,8 @@ def report_hazards(source: Source, project: Project) -> None:
             severity: Severity = "refused" if _is_sure_to_be_compiled(source, blocker.offset) else "look"
             source.report(blocker.offset, blocker.kind, severity, blocker.message, REMEDY)
     prepare_ptx(source, project, is_translated=not WINDOWS)
+    if cutlass.is_part_of_cutlass(source):
+        return
     waits = [use.start() for use in source.find(_WAITS_FOR_OTHER_WARPS)]
     waits += [each.start for each in asm_statements(source) if _WAITING_PTX.search(each.text)]
     for offset in waits:

@@ -14,7 +14,7 @@ from rocm_env.port.branches import Chain, Live
 from rocm_env.port.lexer import before
 from rocm_env.port.platforms import ARCH_MACRO, DEFAULT_POSE, NVCC_MACRO, POSED_MACROS, Pose
 from rocm_env.port.project import Project
-from rocm_env.port.rules import other_branches
+from rocm_env.port.rules import cutlass, other_branches
 from rocm_env.port.rules.gpu_queries import reads_capability
 from rocm_env.port.source import Source
 from rocm_env.port.vendored import library_folder
@@ -32,13 +32,16 @@ def choose_branches(project: Project, untouched: Set[str], arch: int | None) -> 
     for source in sources:
         if source.name in aware or source.knows_rocm:
             source.never_defined |= {NVCC_MACRO}
-        source.under_hip = source.liveness(pose)
+        source.under_hip = source.liveness(cutlass.pose_for(source, pose))
     host_chooses = any(map(reads_capability, project.sources.values()))
     for source in sources:
-        if pose.arch:
-            other_branches.choose(source, project, pose, host_chooses=host_chooses)
-        _rewrite(source, pose)
-        _report(source, pose)
+        own = cutlass.pose_for(source, pose)
+        if own.arch and not cutlass.is_part_of_cutlass(
+            source
+        ):  # its branches for older GPUs are slower, or stubs
+            other_branches.choose(source, project, own, host_chooses=host_chooses)
+        _rewrite(source, own)
+        _report(source, own)
 
 
 def _rewrite(source: Source, pose: Pose) -> None:

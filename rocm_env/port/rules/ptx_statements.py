@@ -16,7 +16,7 @@ LITERAL = re.compile(r'" *"')  # in a source's code, where the insides of litera
 _HEAD = re.compile(r"\w+((?:\s+(?:__)?(?:volatile|inline)(?:__)?){0,2})\s{0,200}\(")
 _MARK = re.compile(r"[():;]")
 _PTX = re.compile(
-    r"(?:^|[\s;{}\0])[a-z]\w*(?:\.[\w:]+)*\.(?:[bsuf](?:8|16|32|64|128)|b?f16(?:x2)?|bf16|pred|sync|async"
+    r"(?:^|[\s;{}\0])[a-z]\w*(?:\.[\w:]+)*\.(?:[bsuf](?:8|16|32|64|128)|b?f16(?:x2)?|f32x2|tensormap|bf16|pred|sync|async"
     r"|global|shared|local|cta|gl|sys|gpu|uni|arrive|proxy|cluster|wait|launch_dependents|L[12])\b"
     r"|\.(?:reg|pragma)\b|^\s*(?:trap|exit|brkpt)\s*;|\b(?:wgmma|tcgen05|setmaxnreg)\.|(?:^|\s)@!?%*\w+\s+bra\b"
 )
@@ -69,6 +69,9 @@ class AsmStatement:
     @cached_property
     def is_ptx(self) -> bool:
         letters = [self.source.text[first + 1 : last - 1] for first, last in self.constraints]
+        letters = [
+            each for each in letters if not re.search(r"[%;]", each)
+        ]  # the text, in another branch of an #if
         if not all(map(_PTX_CONSTRAINT.fullmatch, letters)):
             return False
         says_nothing = not re.sub(r"//.*|[\s{}]", "", self.text) and not set("dq") & set("".join(letters))
