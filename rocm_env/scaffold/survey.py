@@ -16,6 +16,7 @@ from rocm_env.scaffold.setup_script import imported_modules, parse_python
 from rocm_env.scaffold.suites import NOT_SHIPPED, TEST_FOLDERS, Suite, find_suite
 
 _BUILD_FILES = ("setup.py", "pyproject.toml")
+_ANY_IMPORT = re.compile(r"""(?m)(?:^[ \t]+(?:import|from) |importorskip\(\s*["'])(\w+)""")
 _USES_TORCH = re.compile(
     r"""\b(?:import|from) torch\b|find_package\(\s*Torch|#\s*include\s*[<"](?:torch|ATen|c10)/"""
 )
@@ -30,6 +31,7 @@ class Survey:
     entry_imports: list[str]  # of the packages' own __init__.py
     package_imports: list[str]
     test_imports: list[str]
+    optional_test_imports: list[str]  # those inside functions, and those whose absence is a skip
     loads_kernels: bool  # as it runs, so that its build will import it
 
 
@@ -97,5 +99,8 @@ def survey(root: Path, test_command: str = "") -> Survey:
         entry_imports=imports([*entries, *(path for path in loading if loads_at_import(root / path))]),
         package_imports=imports([*shipped, *loading]),
         test_imports=sorted({*imports(run_by_tests), *re.findall(r"\bimport (\w+)", test_command)} - own),
+        optional_test_imports=sorted(
+            {name for path in run_by_tests for name in _ANY_IMPORT.findall(read_loosely(root / path))} - own
+        ),
         loads_kernels=bool(loading),
     )

@@ -120,9 +120,15 @@ def test_the_projects_own_build_settings_carry_over(project, tmp_path):
 
 def test_only_declared_test_requirements_come_from_pip_and_none_of_nvidias(project, tmp_path):
     (project / "requirements-dev.txt").write_text("rare-helper>=2\nunused-linter\ncupy-cuda12x\n")
-    (project / "tests/unit/test_op.py").write_text("import rare_helper, guessed, cupy\ndef test_op(): ...")
+    (project / "tests/unit/test_op.py").write_text("import guessed, cupy\ndef test_op():\n  import rare_helper")
     pip = read_suite_settings(write_recipe("ext", tmp_path / "recipe")).pip
     assert pip == ["only-on-pypi==1", "rare-helper>=2"]
+
+
+def test_pip_does_not_put_an_old_version_over_condas(project, tmp_path):
+    (project / "setup.py").write_text("setup(name='my-ext', install_requires=['toolz<1'])")
+    folder = write_recipe("ext", tmp_path / "recipe")
+    assert (read_build_settings(folder).left_to_pip, read_suite_settings(folder).pip) == (("toolz<1",), [])
 
 
 def test_new_writes_a_test_command_and_what_its_script_needs(project):
