@@ -120,7 +120,9 @@ def test_the_projects_own_build_settings_carry_over(project, tmp_path):
 
 def test_only_declared_test_requirements_come_from_pip_and_none_of_nvidias(project, tmp_path):
     (project / "requirements-dev.txt").write_text("rare-helper>=2\nunused-linter\ncupy-cuda12x\n")
-    (project / "tests/unit/test_op.py").write_text("import guessed, cupy\ndef test_op():\n  import rare_helper")
+    (project / "tests/unit/test_op.py").write_text(
+        "import guessed, cupy\ndef test_op():\n  import rare_helper"
+    )
     pip = read_suite_settings(write_recipe("ext", tmp_path / "recipe")).pip
     assert pip == ["only-on-pypi==1", "rare-helper>=2"]
 

@@ -16,6 +16,7 @@ from rocm_env.channel.report.evidence import badge, test_details
 from rocm_env.channel.report.kernels import readable_name
 from rocm_env.channel.report.markup import Markup, element, folded, shortened, table
 from rocm_env.core.process import without_secrets
+from rocm_env.port.findings import titled
 
 _TABLE_BYTES = 3_600_000  # for all packages together, so that a large channel's page still opens quickly
 _LONGEST_NAME = 240
@@ -64,7 +65,7 @@ def _findings(builds: Sequence[Build], room: int) -> Markup:
         for each in b.record.get("findings", [])
     }
     rows = [
-        (severity, kind, f"{file}:{line}" if line else file, f"{message} {remedy}".strip())
+        (severity, titled(kind), f"{file}:{line}" if line else file, f"{message} {remedy}".strip())
         for severity, kind, file, line, message, remedy in sorted(found, key=lambda row: row[0] == "mended")
     ]
     counts = ", ".join(f"{count} {severity}" for severity, count in Counter(row[0] for row in rows).items())
