@@ -62,6 +62,7 @@ def stored_flags(sdk: Sdk, prefix: Path, cache: Path) -> tuple[list[str], list[P
         f"-resource-dir={builtins.parent}",
         *(f"-stdlib++-isystem{folder}" for folder in cxx_folders),
         f"--rocm-path={hip.parent}",
+        f"--hip-path={hip.parent}",  # or $HIP_PATH would win, and its folder's name get into the binary
         f"--rocm-device-lib-path={bitcode}",
         f"-idirafter{hip}",
         *([f"--hip-version={sdk.hip_version}"] if sdk.hip_version else []),

@@ -6,6 +6,15 @@
 
 #include "cub/radix_sort.h"
 #include "cub/warps.h"
+
+// A project may put CUB in a namespace of its own, to keep it apart from torch's copy.
+#if defined(CUB_WRAPPED_NAMESPACE)
+namespace CUB_WRAPPED_NAMESPACE { namespace cub = ::hipcub; }
+#elif defined(THRUST_CUB_WRAPPED_NAMESPACE)
+namespace THRUST_CUB_WRAPPED_NAMESPACE { namespace cub = ::hipcub; }
+#elif defined(CUB_NS_PREFIX)
+CUB_NS_PREFIX namespace cub = ::hipcub; CUB_NS_POSTFIX
+#endif
 #endif
 
 // Projects ask for CUB's version to learn whether an algorithm exists. hipCUB has all of CUB 2.0's.
