@@ -154,6 +154,6 @@ def test_what_differs_by_target_needs_a_look(port, code, kind):
     ],
 )
 def test_an_openmp_region_that_counts_on_its_team_gets_a_look_on_windows(port, monkeypatch, region, looks):
-    assert port(f"#pragma omp {region}").said("look") == []
-    monkeypatch.setattr("rocm_env.port.rules.openmp.WINDOWS", True)
-    assert port(f"#pragma omp {region}").said("look") == looks
+    for is_windows in (True, False):
+        monkeypatch.setattr("rocm_env.port.rules.openmp.WINDOWS", is_windows)
+        assert port(f"#pragma omp {region}").said("look") == looks * is_windows

@@ -57,6 +57,8 @@ def serve(folder, bottle, programs):
             program, arguments, cwd, given = json.loads(request.read_bytes())
             request.unlink()
             command = [programs[program], *(_for_linux(word, bottle) for word in arguments)]
+            if program == "clang++":  # its new driver needs a linker of the same release, as a real SDK has
+                command += ["--no-offload-new-driver", "-Wno-unused-command-line-argument"]
             done = subprocess.run(
                 command, cwd=_for_linux(cwd, bottle), input=given, capture_output=True, text=True
             )

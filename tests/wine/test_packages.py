@@ -109,7 +109,7 @@ def test_a_folder_behind_an_alias_is_planned_for_the_wheels_torch(
     assert main(["build", f"S:\\{include_root.name}", "--dry-run", "--json"]) == 0
     cells = json.loads(capsys.readouterr().out)["cells"]
     assert [(cell["name"], cell["gfx"], cell["rocm"], cell["status"]) for cell in cells] == [
-        ("include-root", gfx, "10.2", "planned") for gfx in ("gfx1036", "gfx1201")
+        ("include-root", "gfx1201", "10.2", "planned")  # the integrated gfx1036 is left out
     ]
     assert Path(cells[0]["sdk"]).name == "_rocm_sdk_devel"
 

@@ -31,8 +31,11 @@ def test_every_module_can_be_imported():
     names = [each.name for each in pkgutil.walk_packages(rocm_env.__path__, "rocm_env.")]
     assert len(names) > 200
     for name in names:
-        if not name.endswith("__main__") and ".torch_device." not in name:  # which imports torch
-            importlib.import_module(name)
+        try:
+            if not name.endswith("__main__"):
+                importlib.import_module(name)
+        except ModuleNotFoundError as error:
+            assert error.name == "torch", name
 
 
 def test_locks_are_shared_or_exclusive(tmp_path):
