@@ -72,9 +72,7 @@ def find_requirements(project: str, metadata: Metadata, survey: Survey, names: C
         else:
             found.left_to_pip.append(f"{item.name}{item.specifier}")
             _add(found.test, spec)
-            # An old bound, such as numpy<1.20, must not put another build over the one that torch has.
-            if not _needs_nvidia(item) and (item.url or not names.spec(Requirement(item.name))):
-                found.test_pip.append(_for_pip(item))
+            found.test_pip += [_for_pip(item)] if not spec and not _needs_nvidia(item) else []
     # Projects often leave out what their users tend to have. What they cannot be imported without is needed.
     siblings = [module for module in survey.package_imports if names.is_own(module)]
     for item in _guessed(survey.entry_imports + siblings, project, metadata):
@@ -85,8 +83,6 @@ def find_requirements(project: str, metadata: Metadata, survey: Survey, names: C
     }
     plugins = [name for name in declared if name.startswith("pytest-") and survey.suite.paths]
     of_tests = _guessed(survey.package_imports + survey.test_imports, project, metadata)
-    optional = _guessed(survey.optional_test_imports, project, metadata)
-    of_tests += [item for item in optional if canonicalize_name(item.name) in declared]
     for item in of_tests + _wanted([*survey.suite.plugins, *plugins], project):
         if _needs_nvidia(item):
             continue
@@ -97,8 +93,13 @@ def find_requirements(project: str, metadata: Metadata, survey: Survey, names: C
         if spec and not any(known.partition(" ")[0] == spec.partition(" ")[0] for known in found.run):
             _add(found.test, spec)
     if survey.loads_kernels:
-        imported = (names.spec(item) for item in _guessed(survey.package_imports, project, metadata))
-        for spec in (*found.run, *(spec for spec in imported if spec and not names.is_own(spec))):
+        # The warm-up imports the package. conda-forge's triton would bring gigabytes of CUDA.
+        guessed = _guessed(set(survey.package_imports) - {"triton"}, project, metadata)
+        imported = filter(None, map(names.spec, sorted(guessed, key=str)))
+        for spec in (
+            *found.run,
+            *(each for each in imported if not names.is_own(each) and not names.needs_torch(each)),
+        ):
             _add(found.host, spec)
     if not survey.uses_torch and "torch" in survey.package_imports + survey.test_imports:
         found.test.append("rocm-env-torch ==${{ pytorch }}")
