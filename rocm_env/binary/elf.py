@@ -9,6 +9,7 @@ from pathlib import Path
 
 _MAGIC = b"\x7fELF\x02\x01"
 _NO_BITS, _FUNCTION, _SONAME = 8, 2, 14
+_WEAK = 2
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,7 @@ class Symbol:
     defined: bool
     is_function: bool
     version: str  # of a defined symbol
+    is_weak: bool = False
 
 
 def is_elf(path: Path) -> bool:
@@ -69,4 +71,6 @@ class Elf:
         ):
             version = versions.get(int.from_bytes(indices[2 * number : 2 * number + 2], "little"), "")
             if name:
-                yield Symbol(_string(strings, name), section != 0, info & 15 == _FUNCTION, version)
+                yield Symbol(
+                    _string(strings, name), section != 0, info & 15 == _FUNCTION, version, info >> 4 == _WEAK
+                )

@@ -55,7 +55,7 @@ def _link_like(builder: NativeBuilder, original: Path, folder: Path, what: str, 
 
 
 def runtime_folder(builder: NativeBuilder, wave_size: int) -> Path:
-    """libamdhip64 for this wave size, and stubs of the vendor's libraries."""
+    """libamdhip64 for this wave size, and stand-ins for the vendor's libraries."""
     hip = builder.sdk.hip_library
     if hip is None:
         raise GpuTestError(f"The SDK at {builder.sdk.root} has no HIP library.", builder.sdk.remedy)
@@ -74,12 +74,23 @@ def runtime_folder(builder: NativeBuilder, wave_size: int) -> Path:
     found = (path for folder in builder.sdk.library_dirs for path in sorted(folder.glob("lib*.so")))
     vendor = {path.name: path for path in found if _VENDOR_LIBRARIES.fullmatch(path.name) and path.is_file()}
 
+    written = {f"lib{path.stem}.so": path for path in sorted(SOURCES.glob("vendor/*.cpp"))}
+    stand_ins = {
+        name: (path, ["-O2", "-DHIPBLAS_V2", "-w"]) for name, path in written.items() if name in vendor
+    }
+    code = dict(zip(stand_ins, builder.objects(SOURCES, stand_ins.values()), strict=True))
+
     def make(folder: Path) -> None:
         runtime = _link_like(builder, hip, folder, "this part of HIP's API", *objects, *_SELF_CONTAINED)
-        for library in vendor.values():
-            _link_like(builder, library, folder, "the vendor's libraries", runtime)
+        for name, library in vendor.items():
+            own: list[str | Path] = [code[name], *_SELF_CONTAINED] if name in code else []
+            _link_like(builder, library, folder, "the vendor's libraries", *own, runtime)
 
-    inputs = [[path.parent.name for path in objects], sorted(vendor), file_sha256(__file__)]
+    inputs = [
+        [path.parent.name for path in (*objects, *code.values())],
+        sorted(vendor),
+        file_sha256(__file__),
+    ]
     return builder.folder(f"runtime{wave_size}", inputs, make)
 
 

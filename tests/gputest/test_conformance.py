@@ -6,12 +6,15 @@ from pathlib import Path
 
 import pytest
 
+from rocm_env.binary.elf import Elf
 from rocm_env.port import port_tree
 from rocm_env.project.torch_layout import find_torch
+from rocm_env.simulator.libraries import runtime_folder
+from rocm_env.simulator.vendor_calls import WITH_STAND_IN
 
 FOLDER = Path(__file__).parent / "conformance"
 USUAL, OTHERS = ("gfx942", "gfx1100"), ("gfx90a", "gfx950", "gfx1030", "gfx1201")
-PROGRAMS = ["lanes", "memory", "numbers", pytest.param("libraries", marks=pytest.mark.slow)]
+PROGRAMS = ["lanes", "memory", "numbers", "vendor", pytest.param("libraries", marks=pytest.mark.slow)]
 
 
 def results(text):
@@ -33,7 +36,8 @@ def agree(name, got, expected):
 def ported(build, toolbox, tmp_path_factory):
     folder = shutil.copytree(FOLDER, tmp_path_factory.mktemp("ported") / "conformance")
     port_tree(folder, find_torch(toolbox / "bin/python"))
-    return functools.cache(lambda name, archs: build(folder / f"{name}.cu", archs, ["-static-libstdc++"]))
+    flags = ["-static-libstdc++", "-Wl,--as-needed", "-lhipblas", "-lhipsparse", "-lhiprand"]
+    return functools.cache(lambda name, archs: build(folder / f"{name}.cu", archs, flags))
 
 
 @pytest.mark.parametrize("arch", [*USUAL, *(pytest.param(arch, marks=pytest.mark.slow) for arch in OTHERS)])
@@ -46,3 +50,20 @@ def test_results_are_those_of_an_nvidia_gpu(ported, name, arch):
     assert {
         case: (got[case], value) for case, value in expected.items() if not agree(case, got[case], value)
     } == {}
+
+
+def test_the_stand_ins_that_ran_are_logged(ported, tmp_path):
+    log = tmp_path / "log"
+    ported("vendor", USUAL).run("gfx942", variables={"ROCM_ENV_SIM_FAULT_LOG": str(log)})
+    assert log.read_text().splitlines() == [
+        f"Stand-in library: hip{name}" for name in ("BLAS", "SPARSE", "RAND")
+    ]
+
+
+def test_the_list_of_simulated_calls_is_true(builder):
+    folder = runtime_folder(builder, 64)
+    for name in ("hipblas", "hipsparse", "hiprand"):
+        symbols = Elf((folder / f"lib{name}.so").read_bytes()).dynamic_symbols()
+        listed = {symbol.name: not symbol.is_weak for symbol in symbols if symbol.name.startswith(name)}
+        assert any(listed.values())
+        assert listed == {function: bool(WITH_STAND_IN.fullmatch(function)) for function in listed}

@@ -48,6 +48,7 @@ def test_it_passes_on_both_wave_sizes(project, tmp_path):
     status, cells = build(project, tmp_path, "--gfx", "gfx942,gfx1100", "--runner", "simulator")
     assert status == 0
     assert [cell["tests"]["status"] for cell in cells] == ["passed"] * 2
+    assert not any(cell["tests"]["skipped"] for cell in cells)
     assert all(cell["tests"]["kernels_launched"] == cell["tests"]["kernels_total"] for cell in cells)
 
 

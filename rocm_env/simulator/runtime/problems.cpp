@@ -35,10 +35,14 @@ struct Note {
 Note* const notes = new Note[2];
 
 // A test runner reads the log, and so learns of problems in processes whose end nobody checks.
+void log_line(const std::string& line) {
+  if (const char* log = getenv("ROCM_ENV_SIM_FAULT_LOG"); log && *log && !append_line(log, line)) perror(log);
+}
+
 void announce(std::string line) {
   fprintf(stderr, "%s\n", line.c_str());
   std::ranges::replace(line, '\n', ' ');
-  if (const char* log = getenv("ROCM_ENV_SIM_FAULT_LOG"); log && *log && !append_line(log, line)) perror(log);
+  log_line(line);
 }
 
 void report_unseen_failure() {
@@ -118,6 +122,11 @@ bool goes_on_after_memory_faults() { return setting("ROCM_ENV_SIM_REPORT_MEMORY_
 void log_memory_fault(const std::string& site, const std::string& message) {
   std::lock_guard lock(mutex);
   if (logged_sites.insert(site).second) announce("GPU fault (went on): " + message);
+}
+
+void note_stand_in(const char* library) {
+  std::lock_guard lock(mutex);
+  if (logged_sites.insert(library).second) log_line(std::string("Stand-in library: ") + library);
 }
 
 bool append_line(const char* file, const std::string& line) {

@@ -41,6 +41,11 @@ void note_error_seen();
 bool goes_on_after_memory_faults();
 void log_memory_fault(const std::string& site, const std::string& message);
 
+// Tells a test runner that the results of this vendor library came from a CPU stand-in.
+void note_stand_in(const char* library);
+// The handle that the simulated torch gives out for each such library.
+inline void* const kTorchHandle = reinterpret_cast<void*>(8);
+
 // The line stays whole if several processes write. Sets errno if it fails.
 bool append_line(const char* file, const std::string& line);
 

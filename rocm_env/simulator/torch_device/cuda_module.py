@@ -81,7 +81,7 @@ def _c_functions(library: ctypes.CDLL) -> dict[str, Callable[..., object]]:
         "resetPeakMemoryStats": lambda _: library.rocm_env_reset_peak(),
         "getAllocatorBackend": lambda: "native",
         "get_sync_debug_mode": lambda: 0,
-        "getCurrentBlasHandle": _unsupported("the vendor's libraries (hipBLAS)"),
+        "getCurrentBlasHandle": lambda: 8,  # kTorchHandle of runtime/problems.h
         **dict.fromkeys(
             ("init", "emptyCache", "ipc_collect", "sleep", "resetAccumulatedMemoryStats"), nothing
         ),

@@ -173,6 +173,9 @@ hipDeviceProp_t* getDeviceProperties(c10::DeviceIndex device) {
 }
 
 hipDeviceProp_t* getCurrentDeviceProperties() { return getDeviceProperties(0); }
+void* getCurrentCUDABlasHandle() { return sim::kTorchHandle; }
+void* getCurrentCUDABlasHandle(bool) { return sim::kTorchHandle; }  // as newer versions of torch declare it
+void* getCurrentCUDASparseHandle() { return sim::kTorchHandle; }
 int warp_size() { return getCurrentDeviceProperties()->warpSize; }
 bool canDeviceAccessPeer(c10::DeviceIndex, c10::DeviceIndex) { return false; }
 c10::Allocator* getCUDADeviceAllocator() { return c10::cuda::CUDACachingAllocator::get(); }

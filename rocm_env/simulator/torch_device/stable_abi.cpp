@@ -62,7 +62,7 @@ int32_t aoti_torch_cuda_caching_allocator_raw_delete(void* memory) {
   return 0;
 }
 
-int32_t torch_get_current_cuda_blas_handle(void**) { rocm_env_sim_throw_unsupported("the vendor's libraries (hipBLAS)"); }
+int32_t torch_get_current_cuda_blas_handle(void** handle) { return *handle = sim::kTorchHandle, 0; }
 
 int32_t torch_c10_cuda_check_msg(int32_t code, const char*, const char*, uint32_t, bool, char** message) {
   *message = nullptr;
