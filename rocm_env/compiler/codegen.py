@@ -18,6 +18,7 @@ Outcome = subprocess.CompletedProcess[str]
 # For the front end: instructions get their source lines, as for optimisation remarks. Unlike -g, this puts
 # nothing in the code object.
 TRACK_LINES = ("-Xclang", "-opt-record-format", "-Xclang", "yaml")
+STOP_AT_SELECTION = ("-mllvm", "-stop-before=amdgpu-isel")
 IR_SUFFIX = ".ll.gz"
 
 _LENGTH_BYTES = 8
@@ -38,10 +39,9 @@ def keep_ir(session: Session, device_result: Path) -> bytes:
     return code
 
 
-def _lowered_ir(machine_ir: bytes) -> bytes:
-    """The module, which is the first YAML document of what a stopped back end writes."""
-    indented = machine_ir[machine_ir.index(b"\n") : machine_ir.index(b"\n...\n") + 1]
-    return gzip.compress(indented.replace(b"\n  ", b"\n"), compresslevel=2, mtime=0)
+def module_of(machine_ir: bytes) -> bytes:
+    """The first YAML document of what a stopped back end writes."""
+    return machine_ir[machine_ir.index(b"\n") : machine_ir.index(b"\n...\n") + 1].replace(b"\n  ", b"\n")
 
 
 def generate_code(session: Session, unit: Pass, ir: Path, output: Path) -> Outcome:
@@ -55,7 +55,8 @@ def generate_code(session: Session, unit: Pass, ir: Path, output: Path) -> Outco
     ]
     relocatable, code_object, stopped = (ir.with_suffix(suffix) for suffix in (".o", ".hsaco", ".mir"))
     target = ["--no-default-config", "--target=amdgcn-amd-amdhsa", f"-mcpu={unit.arch}", "-nogpulib", "-fPIC"]
-    back_end: list[str | Path] = [session.clang, *target, *flags, "-Xclang", "-disable-llvm-passes", ir]
+    clang = session.code_generator or session.clang
+    back_end: list[str | Path] = [clang, *target, *flags, "-Xclang", "-disable-llvm-passes", ir]
     done = run_in_slot(session, [*back_end, "-c", "-o", relocatable])
     if not done.returncode:
         link = [session.tool("ld.lld"), "-m", "elf64_amdgpu", "--no-undefined", "-shared"]
@@ -63,11 +64,9 @@ def generate_code(session: Session, unit: Pass, ir: Path, output: Path) -> Outco
             [*link, relocatable, "-o", code_object], capture_output=True, text=True, check=False
         )
     if not done.returncode:
-        done = run_in_slot(
-            session, [*back_end, "-w", "-S", "-mllvm", "-stop-before=amdgpu-isel", "-o", stopped]
-        )
+        done = run_in_slot(session, [*back_end, "-w", "-S", *STOP_AT_SELECTION, "-o", stopped])
     if not done.returncode:
-        lowered = _lowered_ir(stopped.read_bytes())
+        lowered = gzip.compress(module_of(stopped.read_bytes()), compresslevel=2, mtime=0)
         output.write_bytes(
             len(lowered).to_bytes(_LENGTH_BYTES, "little") + lowered + code_object.read_bytes()
         )

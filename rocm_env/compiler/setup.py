@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import os
 import shlex
 import shutil
@@ -14,6 +15,7 @@ import rocm_env
 from rocm_env import port
 from rocm_env.compiler.allocator import find_allocator
 from rocm_env.compiler.caching import PASS_ROLE
+from rocm_env.compiler.canaries import choose_code_generator
 from rocm_env.compiler.link_archives import OLDER_LIBSTDCXX, OPENMP, archive_flags
 from rocm_env.compiler.session import Session
 from rocm_env.compiler.store import snapshot
@@ -35,6 +37,8 @@ _CODE = Path(rocm_env.__file__).parent
 # The code that decides what a cached pass holds, from the package's root.
 _PASS_CODE = ("compiler", "port/conditions.py", "port/ptx")
 _LAUNCH = "import sys; sys.path.insert(0, sys.argv.pop(1)); from {} import main; main()"
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -140,6 +144,9 @@ def open_session(
     plain: bool = False,
 ) -> Session:
     """Afterwards `folder`/bin holds the compilers. `prefix` is the conda environment with the sysroot."""
+    generator = choose_code_generator(sdk, prefix, cache)
+    if generator.failed:
+        log.warning("%s", generator)
     if sdk.is_for_windows:
         session = _windows_session(
             folder,
@@ -178,7 +185,10 @@ def open_session(
         allocator="" if plain else find_allocator(sdk.clang, prefix),
         archs=list(archs),
         jobs=job_limit(),
-        compiler=compiler_identity(sdk),
+        compiler=value_digest(
+            [compiler_identity(clang) for clang in dict.fromkeys((sdk.clang, generator.clang))]
+        ),
+        code_generator=str(generator.clang) if generator.failed else "",
         front=value_digest([tree_digest(_CODE / name) for name in _PASS_CODE]),
         file_names=value_digest([name for name in tree_files(source_root) if not name.endswith(".py")]),
         compile_flags=flags,

@@ -72,9 +72,9 @@ def stored_flags(sdk: Sdk, prefix: Path, cache: Path) -> tuple[list[str], list[P
     return flags, [builtins, builtins / "cuda_wrappers", libc, *cxx_folders, hip]
 
 
-def compiler_identity(sdk: Sdk) -> str:
+def compiler_identity(clang: Path) -> str:
     """conda's clang is a small program around two large libraries, so those count too."""
-    program = sdk.clang.resolve()
+    program = clang.resolve()
     folder = program.parent.parent / "lib"
     libraries = {
         path.resolve() for name in ("libclang-cpp.so.*", "libLLVM*.so*") for path in folder.glob(name)

@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from rocm_env.compiler.canaries import CodeGenerator, failed_canaries
 from rocm_env.compiler.toolchain import host_flags
 from rocm_env.compiler.windows.toolchain import TARGET_FLAGS
 from rocm_env.core.cache import cache_root
@@ -68,6 +69,20 @@ def check_compile(sdk: Sdk | None, gpus: Sequence[Gpu]) -> Result:
         cause = next((line for line in lines if "error:" in line), lines[-1])
         return Result("compile", "failed", f"A trial kernel does not compile: {cause}", _remedy(sdk, cause))
     return Result("compile", "ok", f"{sdk.clang} compiles a kernel for {', '.join(archs)}.")
+
+
+def check_canaries(sdk: Sdk | None) -> Result:
+    try:
+        failed = failed_canaries(sdk.clang, cache_root()) if sdk else None
+    except SdkError:
+        failed = None
+    if sdk is None or failed is None:
+        return Result("canaries", "skipped", "There is no working compiler to try.")
+    if failed and sdk.is_for_windows:
+        message = f"The SDK's compiler miscompiles {', '.join(failed)}, so builds stop."
+        return Result("canaries", "failed", message, "Use a ROCm SDK of another version.")
+    remedy = "Builds without rocm-env are at risk with this SDK." if failed else ""
+    return Result("canaries", "warning" if failed else "ok", str(CodeGenerator(sdk.clang, failed)), remedy)
 
 
 def _remedy(sdk: Sdk, cause: str) -> str:

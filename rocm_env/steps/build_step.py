@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from rocm_env.compiler.canaries import choose_code_generator
 from rocm_env.core.cache import cache_root
 from rocm_env.core.errors import InputError
 from rocm_env.core.files import write_json
@@ -130,6 +131,7 @@ def _build(job: Job, prefix: Path, project: Path) -> None:
         "gfx": archs,
         "device_code": settings.device_code,
         "findings": [finding.as_json() for finding in findings],
+        "compiler": choose_code_generator(sdk, tools.prefix, cache).as_json(),
         "files": files,
         "imports": top_level_modules(files),
     }

@@ -21,6 +21,8 @@ requirements:
         - sysroot_linux-64 2.28.*
         - libgcc >=14
         - libstdcxx >=14
+        # It generates the GPU code if the SDK's own compiler fails a canary.
+        - clang-23 ==23.1.3
         - ccache >=4.10
         - libjemalloc >=5.3,<6
     - ninja
