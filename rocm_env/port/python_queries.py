@@ -11,12 +11,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from rocm_env.core.rocm_aware import knows_rocm
 from rocm_env.port.findings import Finding
 from rocm_env.port.nvidia_gpu import CUDA_RELEASE, capability
 from rocm_env.port.python_files import PythonFile
 
 _ASKS = re.compile(r"get_device_capability|get_device_properties|get_arch_list|version\.cuda")
-_KNOWS_ROCM = re.compile(r"(?i:rocm|gcnArch|(?<![a-z])hip(?:cc|ify)?(?![a-z]))|(?<=[a-z])(?:Hip|HIP)")
 _MARK = "posed_gpu"  # in each replacement, so that none is replaced again
 _VERSION = "torch.version.cuda"
 _PROPERTIES = "torch.cuda.get_device_properties"
@@ -45,15 +45,8 @@ class Answers:
         } | ({_VERSION: version} if self.toolkit else {})
 
 
-def knows_rocm(file: PythonFile) -> bool:
-    """By its names and attributes: a comment or a message does not make code ready for ROCm."""
-    nodes = ast.walk(file.tree) if _KNOWS_ROCM.search(file.text) else ()
-    names = (getattr(node, field, None) for node in nodes for field in ("id", "attr", "name", "value"))
-    return any(isinstance(name, str) and name.isidentifier() and _KNOWS_ROCM.search(name) for name in names)
-
-
 def asks(file: PythonFile) -> bool:
-    return bool(_ASKS.search(file.text)) and not knows_rocm(file)
+    return bool(_ASKS.search(file.text)) and not knows_rocm(file.tree)
 
 
 def _questions(file: PythonFile, answers: Answers) -> Iterator[tuple[ast.expr, str]]:

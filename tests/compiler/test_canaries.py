@@ -52,7 +52,7 @@ def test_our_compiler_takes_over_from_a_faulty_one(run, faulty_sdk, toolbox, tmp
 
 
 def test_with_no_other_compiler_the_build_stops(faulty_sdk, tmp_path):
-    with pytest.raises(SdkError, match="miscompiles branches in GPU code .changed_member."):
+    with pytest.raises(SdkError, match=r"miscompiles branches in GPU code \(changed_member\)"):
         canaries.choose_code_generator(faulty_sdk, tmp_path, tmp_path)
 
 

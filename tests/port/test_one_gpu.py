@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import cuda_programs
 import pytest
+from commands import rocm_env
 
 PROGRAM = """
 #include <cstdio>
@@ -85,3 +86,11 @@ def test_python_gets_no_cuda_version_to_compare_with_that_of_cpp_that_knows_rocm
 
 def test_a_generator_with_another_sequence_gets_a_finding(port):
     assert port("curandState a;\ncurandStateMRG32k3a b;").said("look") == [("RAND", "k.cu", 2)]
+
+
+def test_the_users_own_python_agrees_under_run(tmp_path):
+    question = "torch.cuda.get_device_capability(), torch.cuda.get_device_properties(0).warp_size"
+    (tmp_path / "aware.py").write_text(f"import torch\nanswer = torch.version.hip and ({question})")
+    (tmp_path / "ask.py").write_text(f"import aware, torch\nprint({question}, *aware.answer)")
+    done = rocm_env("run", "--gfx", "gfx942", "--runner", "simulator", "--", "python", "ask.py", cwd=tmp_path)
+    assert done.stdout == "(8, 0) 32 (9, 4) 64\n"

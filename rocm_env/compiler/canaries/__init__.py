@@ -69,7 +69,8 @@ class CodeGenerator:
     def __str__(self) -> str:
         if not self.failed:
             return "The SDK's compiler passes the canaries, and generates the GPU code."
-        return f"The SDK's compiler miscompiles {', '.join(self.failed)}, so rocm-env's clang generates the GPU code."
+        names = ", ".join(self.failed)
+        return f"The SDK's compiler miscompiles {names}, so rocm-env's clang generates the GPU code."
 
     def as_json(self) -> dict[str, object]:
         return {"code_generator": "rocm-env" if self.failed else "sdk", "failed_canaries": self.failed}
@@ -86,7 +87,7 @@ def _results(clang: Path, canary: Path, cases: int) -> list[str]:
         for case in range(cases)
     )
     module = "\n".join([re.sub(r"\ndeclare .*@lane\..*", "", lowered), _FOR_ONE_LANE, *callers])
-    return re.findall(r"@case\d\(\).*\s+ret i32 (\S+)", run(module, "-emit-llvm"))
+    return re.findall(r"@case\d\(\)[^}]*ret i32 (\S+)", run(module, "-emit-llvm"))
 
 
 def failed_canaries(clang: Path, cache: Path) -> list[str]:
@@ -111,7 +112,7 @@ def choose_code_generator(sdk: Sdk, prefix: Path, cache: Path) -> CodeGenerator:
     own = prefix / OWN_CLANG
     if sdk.is_for_windows or not own.is_file() or failed_canaries(own, cache):
         raise SdkError(
-            f"{sdk.clang} miscompiles branches in GPU code ({', '.join(failed)}), and no other compiler can take over.",
+            f"{sdk.clang} miscompiles branches in GPU code ({', '.join(failed)}), and nothing can take over.",
             "Use a ROCm SDK of another version." if sdk.is_for_windows else "Build with --sdk default.",
         )
     return CodeGenerator(own, failed)
