@@ -20,7 +20,7 @@ COMMANDS = {
     "build": "build, audit and test packages into a channel",
     "env": "make an environment for a repository, with its extensions built for AMD GPUs",
     "audit": "check the device code and linkage of a library, wheel or conda package",
-    "port": "show what porting a project to HIP mends, and what it cannot",
+    "port": "say whether a project can be ported to HIP, and what would be fixed",
     "new": "write a recipe for a project",
     "test": "run a package's GPU tests and record the result",
     "record": "keep the calls that a command makes into an extension, to replay them on its port",

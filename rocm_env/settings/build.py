@@ -19,7 +19,7 @@ class BuildSettings:
         one_of("auto", "logical", "hardware"), "auto", "`logical` for 32 lanes, or `hardware`, in all files"
     )
     cuda_arch: int | None = setting(
-        one_of(*POSED_ARCHS), None, "The value of `__CUDA_ARCH__`; 0 leaves it undefined"
+        one_of(*POSED_ARCHS), None, "The value of `__CUDA_ARCH__`; 800 by default, and 0 leaves it undefined"
     )
     matrix_instructions: str = setting(
         one_of("auto", "software"), "auto", "`software` keeps `mma.sync` and `wmma` off the matrix hardware"

@@ -32,7 +32,7 @@ class Settings:
     cache_limit: str = setting(TEXT, "20G", "The size to which a build prunes the cache")
 
 
-_FROM_ENVIRONMENT = (
+FROM_ENVIRONMENT = (
     "conda_forge",
     "debian_mirror",
     "cache_limit",
@@ -67,7 +67,7 @@ def _from_file(folder: Path) -> Settings:
 def load_settings(folder: Path | None = None) -> Settings:
     variables: dict[str, Any] = {
         name: value
-        for name in _FROM_ENVIRONMENT
+        for name in FROM_ENVIRONMENT
         if (value := os.environ.get(f"ROCM_ENV_{name.upper()}", "").strip())
     }
     return replace(_from_file(folder or Path.cwd()), **variables)

@@ -17,7 +17,8 @@ from rocm_env.core.cache import cache_root
 from rocm_env.core.errors import InputError
 from rocm_env.core.not_source import is_not_source
 from rocm_env.core.system import WINDOWS
-from rocm_env.settings.recipe_file import FILE_NAME, read_recipe_table
+from rocm_env.settings.model import TEXTS, setting
+from rocm_env.settings.recipe_file import FILE_NAME, read_recipe_settings
 from rocm_env.sources import archives
 from rocm_env.sources.checkouts import repository_of, tracked_files
 from rocm_env.sources.siblings import C_SUFFIXES
@@ -31,23 +32,18 @@ _Ignores = tuple[tuple[Path, GitIgnoreSpec], ...]  # each .gitignore with its fo
 
 @dataclass(frozen=True)
 class SourceRules:
-    """The `[source]` table: patterns as in .gitignore. `include` wins."""
+    """The `[source]` table."""
 
-    exclude: tuple[str, ...] = ()
-    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = setting(TEXTS, (), "Files to leave out; patterns as in .gitignore")
+    include: tuple[str, ...] = setting(TEXTS, (), "Files that it gets, whatever `exclude` and .gitignore say")
 
     @classmethod
     def of(cls, *folders: Path) -> SourceRules:
-        patterns: dict[str, tuple[str, ...]] = {"exclude": (), "include": ()}
-        for folder in dict.fromkeys(folders):
-            for key, value in read_recipe_table(folder, "source").items():
-                if key not in patterns or not isinstance(value, list) or {*map(type, value)} - {str}:
-                    raise InputError(
-                        f"[source] in {folder / FILE_NAME} cannot have {key} = {value!r}.",
-                        'Its keys are exclude and include, each a list such as ["data/"].',
-                    )
-                patterns[key] += tuple(value)
-        return cls(**patterns)
+        tables = [read_recipe_settings(cls, folder, "source") for folder in dict.fromkeys(folders)]
+        return cls(
+            exclude=tuple(pattern for table in tables for pattern in table.exclude),
+            include=tuple(pattern for table in tables for pattern in table.include),
+        )
 
 
 def _is_left_over(path: Path, name: str) -> bool:

@@ -46,9 +46,15 @@ def built(tmp_path_factory, default_sdk, toolbox):
     )
 
 
+@pytest.fixture(scope="module")
+def together(built):
+    """As a fixture, so that a compile which fails is not repeated for each program."""
+    return built(TOGETHER)
+
+
 @pytest.mark.parametrize("arch", cuda_programs.BOTH_WAVE_SIZES)
 @pytest.mark.parametrize("name", TEXTS)
-def test_it_prints_what_an_nvidia_gpu_does(built, name, arch):
+def test_it_prints_what_an_nvidia_gpu_does(built, together, name, arch):
     names = TOGETHER if name in TOGETHER else (name,)
     done = built(names).run(arch, str(names.index(name)))
     if done.returncode and "// may stop" in TEXTS[name]:

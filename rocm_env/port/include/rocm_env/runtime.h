@@ -8,6 +8,11 @@ inline hipError_t hipEventCreate(hipEvent_t* event, unsigned flags) {
   return hipEventCreateWithFlags(event, flags);
 }
 
+template <class T>
+inline hipError_t hipHostGetDevicePointer(T** on_device, void* on_host, unsigned flags) {
+  return hipHostGetDevicePointer(reinterpret_cast<void**>(const_cast<typename std::remove_cv<T>::type**>(on_device)), on_host, flags);
+}
+
 template <class... Parameters>
 inline hipError_t hipFuncSetAttribute(void (*kernel)(Parameters...), hipFuncAttribute attribute, int value) {
   return hipFuncSetAttribute(reinterpret_cast<const void*>(kernel), attribute, value);
