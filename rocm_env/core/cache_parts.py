@@ -56,6 +56,7 @@ PARTS = {
     "pch": [_Kind("*", rf"{_NAMED_BY_DIGEST}|scans-\d+")],
     "ports": [_Kind("*", _NAMED_BY_DIGEST, _has_mark)],
     "predefined": [_Kind("*", _NAMED_BY_DIGEST)],
+    "programs": [_Kind("*", r"rattler-build-[\d.]+", _has_mark)],
     "recipes": [_Kind("*", _DIGEST, _has_mark)],
     "sdks": [_Kind("*", _DIGEST, _has_mark)],
     "sessions": [_Kind("*", _DIGEST, _has_mark)],
