@@ -18,15 +18,18 @@ constexpr int checked() {
   return lanes;
 }
 
-// Any transposition leaves the same items in each thread, and hipCUB's by warps needs whole waves.
-constexpr BlockLoadAlgorithm load(BlockLoadAlgorithm algorithm, int threads) {
+// A transposition changes only the speed. hipCUB's by warps needs whole waves, and most of its transpositions
+// number the threads by x alone.
+constexpr BlockLoadAlgorithm load(BlockLoadAlgorithm algorithm, int x, int threads) {
   const bool by_warps = algorithm == BLOCK_LOAD_WARP_TRANSPOSE || algorithm == BLOCK_LOAD_WARP_TRANSPOSE_TIMESLICED;
-  return by_warps && threads % 64 ? BLOCK_LOAD_TRANSPOSE : algorithm;
+  if (!by_warps && algorithm != BLOCK_LOAD_TRANSPOSE) return algorithm;
+  return x != threads ? BLOCK_LOAD_DIRECT : threads % 64 ? BLOCK_LOAD_TRANSPOSE : algorithm;
 }
 
-constexpr BlockStoreAlgorithm store(BlockStoreAlgorithm algorithm, int threads) {
+constexpr BlockStoreAlgorithm store(BlockStoreAlgorithm algorithm, int x, int threads) {
   const bool by_warps = algorithm == BLOCK_STORE_WARP_TRANSPOSE || algorithm == BLOCK_STORE_WARP_TRANSPOSE_TIMESLICED;
-  return by_warps && threads % 64 ? BLOCK_STORE_TRANSPOSE : algorithm;
+  if (!by_warps && algorithm != BLOCK_STORE_TRANSPOSE) return algorithm;
+  return x != threads ? BLOCK_STORE_DIRECT : threads % 64 ? BLOCK_STORE_TRANSPOSE : algorithm;
 }
 
 // Where in the block's tile a thread's item lies, when each warp's items are striped.
@@ -51,9 +54,9 @@ template <class T, int items, WarpStoreAlgorithm algorithm = WARP_STORE_DIRECT, 
 using WarpStore = hipcub::WarpStore<T, items, algorithm, lanes>;
 
 template <class T, int x, int items, BlockLoadAlgorithm algorithm = BLOCK_LOAD_DIRECT, int y = 1, int z = 1, int = 0>
-using BlockLoad = hipcub::BlockLoad<T, x, items, widths::load(algorithm, x * y * z), y, z>;
+using BlockLoad = hipcub::BlockLoad<T, x, items, widths::load(algorithm, x, x * y * z), y, z>;
 template <class T, int x, int items, BlockStoreAlgorithm algorithm = BLOCK_STORE_DIRECT, int y = 1, int z = 1, int = 0>
-using BlockStore = hipcub::BlockStore<T, x, items, widths::store(algorithm, x * y * z), y, z>;
+using BlockStore = hipcub::BlockStore<T, x, items, widths::store(algorithm, x, x * y * z), y, z>;
 
 template <class T, int x, int items, bool time_sliced = false, int y = 1, int z = 1, int = 0>
 class BlockExchange : public hipcub::BlockExchange<T, x, items, time_sliced, y, z> {
