@@ -27,11 +27,13 @@ def solved(manifest: Path, environment: str) -> Pins:
     listing = capture([pixi, "list", "--json", "--manifest-path", manifest, "--environment", environment])
     return {
         package["name"]: {
-            "version": f"=={package['version']}", "build": package["build"], "sha256": package["sha256"],
+            "version": f"=={package['version']}",
+            "build": package["build"],
+            "sha256": package["sha256"],
         }
         for package in json.loads(listing)
         if package["kind"] == "conda"
-    }  # fmt: skip
+    }
 
 
 def differences(manifest: Path) -> list[str]:

@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--torch-from", type=Path, metavar="PYTHON", help="resolve every symbol against this Python's torch"
     )
     parser.add_argument(
-        "--build-dir", action="append", default=[], metavar="DIR", help="a folder that no file may name"
+        "--build-dir", action="append", default=[], metavar="DIR", help="a directory that no file may name"
     )
     parser.add_argument("--json", action="store_true", help="print one JSON object")
 

@@ -41,7 +41,7 @@ EXAMPLES = """examples:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = EXAMPLES
     add = parser.add_argument
-    add("what", nargs="*", metavar="WHAT", help="a recipe, folder, archive, git URL or pypi:NAME==VERSION")
+    add("what", nargs="*", metavar="WHAT", help="a recipe, directory, archive, git URL or pypi:NAME==VERSION")
     add(
         "--gfx", action="append", metavar="A,B", help="targets (default: this machine's, else gfx942,gfx1100)"
     )
@@ -62,8 +62,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="PYTHON",
         help="build for this Python's ROCm torch (default: the active environment's)",
     )
-    add("--sdk", metavar="SDK", help="auto, default, conda-forge, therock or an SDK's folder")
-    add("--backend", metavar="B", help="auto, hip, or cuda to build a folder as it is, with nvcc")
+    add("--sdk", metavar="SDK", help="auto, default, conda-forge, therock or an SDK's directory")
+    add("--backend", metavar="B", help="auto, hip, or cuda to build a directory as it is, with nvcc")
     add("--channel", metavar="DIR", help="where the packages go (default: ./channel)")
     add(
         "--runner",

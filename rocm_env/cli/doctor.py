@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
   rocm-env doctor --json"""
     add = parser.add_argument
     add("--torch-from", metavar="PYTHON", help="the Python to check (default: the active environment's)")
-    add("--sdk", type=Path, metavar="DIR", help="check the SDK in this folder")
+    add("--sdk", type=Path, metavar="DIR", help="check the SDK in this directory")
     add("--json", action="store_true", help="print one JSON object")
 
 

@@ -47,7 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "source",
         metavar="SOURCE",
-        help="a folder, a git URL, an environment.yml, a requirements.txt or a lock",
+        help="a directory, a git URL, an environment.yml, a requirements.txt or a lock",
     )
     add("--prefix", required=True, type=Path, metavar="DIR", help="where to make the environment")
     add("--gfx", metavar="G", help=f"the target (default: this machine's, else {DEFAULT_TARGET})")

@@ -35,10 +35,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--python", action="append", metavar="X,Y", help=f"Pythons (default: {variants.DEFAULT_PYTHON})")
     add("--torch", metavar="V", help=f"the torch + ROCm pair (default: {variants.DEFAULT_TORCH})")
     add("--channel", metavar="URL", help="a published channel with the support packages (default: ./channel)")
-    add("--runs-on", action="append", default=[], metavar="GFX=LABEL",
-        help="build and test this target on the self-hosted runner with that label")  # fmt: skip
-    add("--windows", action="append", default=[], metavar="GFX=LABEL",
-        help="add win-64 jobs for this target, on the self-hosted runner with that label")  # fmt: skip
+    add(
+        "--runs-on",
+        action="append",
+        default=[],
+        metavar="GFX=LABEL",
+        help="build and test this target on the self-hosted runner with that label",
+    )
+    add(
+        "--windows",
+        action="append",
+        default=[],
+        metavar="GFX=LABEL",
+        help="add win-64 jobs for this target, on the self-hosted runner with that label",
+    )
     add("-o", "--output", metavar="DIR", help="where it goes (default: ./NAME-feedstock)")
 
 

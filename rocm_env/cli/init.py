@@ -21,7 +21,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
   rocm-env init --gfx gfx942,gfx1100"""
     add = parser.add_argument
     add(
-        "folder", nargs="?", default=".", type=Path, metavar="DIR", help="the extension's folder (default: .)"
+        "folder",
+        nargs="?",
+        default=".",
+        type=Path,
+        metavar="DIR",
+        help="the extension's directory (default: .)",
     )
     add(
         "--gfx", action="append", metavar="A,B", help="targets (default: this machine's, else gfx942,gfx1100)"

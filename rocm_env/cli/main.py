@@ -29,7 +29,7 @@ COMMANDS = {
     "doctor": "check the SDK, the GPUs, torch and the installed extensions",
     "run": "run a command in an environment that builds CUDA sources for HIP",
     "init": "write a pinned pixi workspace for an extension of your own",
-    "publish": "send a channel's packages and records to a folder, S3 or a hosted channel",
+    "publish": "send a channel's packages and records to a directory, S3 or a hosted channel",
     "report": "write an HTML page about a channel",
     "feedstock": "write a conda-smithy feedstock for a recipe",
     "repackage": "put an official torch wheel into a channel, as the package pytorch",

@@ -25,8 +25,10 @@ EXAMPLES = """examples:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = EXAMPLES
-    parser.add_argument("what", metavar="WHAT", help="a folder, archive, git URL or pypi:NAME==VERSION")
-    parser.add_argument("--output", "-o", metavar="DIR", help="the recipe's folder (default: recipes/NAME)")
+    parser.add_argument("what", metavar="WHAT", help="a directory, archive, git URL or pypi:NAME==VERSION")
+    parser.add_argument(
+        "--output", "-o", metavar="DIR", help="the recipe's directory (default: recipes/NAME)"
+    )
     parser.add_argument("--test-command", metavar="CMD", help="a shell line that is to count as one test")
     parser.add_argument(
         "--replay", metavar="FILE", help="a recording to copy beside the recipe, and test with"

@@ -39,7 +39,7 @@ _MOST_FOLDERS = 8
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = EXAMPLES
     add = parser.add_argument
-    add("what", metavar="WHAT", help="a recipe, folder, archive, git URL or pypi:NAME==VERSION")
+    add("what", metavar="WHAT", help="a recipe, directory, archive, git URL or pypi:NAME==VERSION")
     add("--all", action="store_true", help="list each automatic fix, and not one line for each kind")
     add("--diff", action="store_true", help="print the edits as a unified diff")
     add("--torch-from", metavar="PYTHON", help="take HIP's spellings from this Python's torch too")

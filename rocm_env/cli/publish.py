@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "to",
         metavar="TO",
-        help="a folder, s3://BUCKET/PATH, or prefix:, anaconda:, quetz: or artifactory:NAME",
+        help="a directory, s3://BUCKET/PATH, or prefix:, anaconda:, quetz: or artifactory:NAME",
     )
     add("--channel", metavar="DIR", help="the channel to publish (default: ./channel)")
     add("--url", help="the address of the server or the S3 endpoint")

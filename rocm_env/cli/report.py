@@ -19,7 +19,7 @@ EXAMPLES = """examples:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = EXAMPLES
     parser.add_argument("--channel", metavar="DIR", help="the channel to describe (default: ./channel)")
-    parser.add_argument("--url", help="its address in the install lines (default: its folder)")
+    parser.add_argument("--url", help="its address in the install lines (default: its directory)")
     parser.add_argument(
         "-o", "--output", metavar="FILE", help="the page (default: index.html in the channel)"
     )

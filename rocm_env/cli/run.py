@@ -41,7 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--runner", default="auto", choices=RUNNERS, help="what runs kernels (default: the first that can)")
     add("--backend", choices=BACKENDS, help="with cuda, nothing is ported and nvcc compiles (default: auto)")
     add("--torch-from", metavar="PYTHON", help="the Python to work in (default: the active environment's)")
-    add("--sdk", metavar="SDK", help="auto, default, conda-forge, therock or an SDK's folder")
+    add("--sdk", metavar="SDK", help="auto, default, conda-forge, therock or an SDK's directory")
     add(
         "--report-memory-faults",
         action="store_true",

@@ -15,7 +15,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = """examples:
   rocm-env sdk
   rocm-env sdk --torch-from .venv/bin/python --json"""
-    parser.add_argument("--sdk", "--root", type=Path, metavar="DIR", help="describe the SDK in this folder")
+    parser.add_argument(
+        "--sdk", "--root", type=Path, metavar="DIR", help="describe the SDK in this directory"
+    )
     parser.add_argument(
         "--torch-from",
         "--python",

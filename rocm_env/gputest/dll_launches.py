@@ -28,9 +28,12 @@ if sys.platform == "win32":
 
     # The number of arguments, and which is the kernel. Each takes one word: a dim3 goes by reference.
     _LAUNCHES = {
-        "hipLaunchKernel": (6, 0), "hipLaunchKernel_spt": (6, 0), "hipLaunchCooperativeKernel": (6, 0),
-        "hipLaunchKernelExC": (3, 1), "hipExtLaunchKernel": (9, 0),
-    }  # fmt: skip
+        "hipLaunchKernel": (6, 0),
+        "hipLaunchKernel_spt": (6, 0),
+        "hipLaunchCooperativeKernel": (6, 0),
+        "hipLaunchKernelExC": (3, 1),
+        "hipExtLaunchKernel": (9, 0),
+    }
 
     class LaunchCounter:
         def __init__(self, libraries: Sequence[Path], log: Path) -> None:

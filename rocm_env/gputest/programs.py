@@ -21,9 +21,14 @@ def build_program(
     """The sources share a folder. Returns the folder of the program's IR, which lies beside it."""
     root = sources[0].parent
     session = open_session(
-        program.with_name(f"{program.name}.front"), source_root=root, sdk=builder.sdk, prefix=builder.prefix,
-        cache=builder.cache, archs=archs, headers=Headers(),
-    )  # fmt: skip
+        program.with_name(f"{program.name}.front"),
+        source_root=root,
+        sdk=builder.sdk,
+        prefix=builder.prefix,
+        cache=builder.cache,
+        archs=archs,
+        headers=Headers(),
+    )
     hipcc = Path(session.folder, "bin/hipcc")
     names = [source.name for source in sources]
     capture([hipcc, "-O3", *names, *flags, "-lamdhip64", "-o", program], cwd=root, error=BuildError)

@@ -38,16 +38,25 @@ class NoTestRanError(GpuTestError):
 
 
 def run_watched(
-    command: Sequence[str], environment: Mapping[str, str], cwd: Path, pulse: Path, seconds: int,
+    command: Sequence[str],
+    environment: Mapping[str, str],
+    cwd: Path,
+    pulse: Path,
+    seconds: int,
     output: IO[bytes] | None = None,
-) -> int | None:  # fmt: skip
+) -> int | None:
     """The exit status, or None if the file `pulse` did not change for `seconds`. Leaves no process behind."""
     supervised = [sys.executable, "-I", "-S", rocm_env.core.supervisor.__file__, *command]
     pulse.touch()
     with subprocess.Popen(
-        supervised, env=environment, cwd=cwd, stdin=subprocess.PIPE, stdout=output, stderr=output,
+        supervised,
+        env=environment,
+        cwd=cwd,
+        stdin=subprocess.PIPE,
+        stdout=output,
+        stderr=output,
         start_new_session=True,
-    ) as process:  # fmt: skip
+    ) as process:
         while time.time() - pulse.stat().st_mtime < seconds:
             with contextlib.suppress(subprocess.TimeoutExpired):
                 return process.wait(0.25)
@@ -71,9 +80,16 @@ def _cut_short(test: str, ending: str, last_words: str) -> Outcome:
 
 
 def run_suite(
-    device: Device, python: Path, arguments: Sequence[str], cwd: Path, journal: Journal, *,
-    seconds: int, leave_out: Mapping[str, str] | None = None, output: IO[bytes] | None = None,
-) -> Progress:  # fmt: skip
+    device: Device,
+    python: Path,
+    arguments: Sequence[str],
+    cwd: Path,
+    journal: Journal,
+    *,
+    seconds: int,
+    leave_out: Mapping[str, str] | None = None,
+    output: IO[bytes] | None = None,
+) -> Progress:
     """`python` must be able to import rocm_env, and the recorder's variables are added to the device's."""
     variables = device.environment | {
         JOURNAL_VARIABLE: str(journal.path),

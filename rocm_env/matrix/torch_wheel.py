@@ -120,9 +120,12 @@ def repackage(wheels: Sequence[Path], channel: Path, settings: Settings) -> Path
         for wheel in wheels:
             (links / wheel.name).symlink_to(wheel.resolve())
         built = Launcher({"ROCM_ENV_WHEELS": str(links)}).build(
-            folder, variant | {"rocm_env_inputs": inputs},
-            channels=[solution.channel], folder=Path(scratch, "output"), log=log_file,
-        )  # fmt: skip
+            folder,
+            variant | {"rocm_env_inputs": inputs},
+            channels=[solution.channel],
+            folder=Path(scratch, "output"),
+            log=log_file,
+        )
         if not built:
             raise BuildError(f"rattler-build failed:\n{last_words(log_file)}", f"The whole log is {log_file}")
         write_build_record(built[0], {"inputs": inputs, "wheels": [wheel.name for wheel in wheels]})

@@ -51,11 +51,15 @@ def _kernels_of(library: Elf) -> Iterator[Kernel]:
     for entry in (entry for bundle in bundles for entry in bundle if entry.code.startswith(MAGIC)):
         for fields in _metadata(Elf(entry.code)):
             yield Kernel(
-                fields[".name"], entry.arch, fields[".vgpr_count"], fields[".sgpr_count"],
+                fields[".name"],
+                entry.arch,
+                fields[".vgpr_count"],
+                fields[".sgpr_count"],
                 fields.get(".vgpr_spill_count", 0) + fields.get(".sgpr_spill_count", 0),
-                fields[".group_segment_fixed_size"], fields[".private_segment_fixed_size"],
+                fields[".group_segment_fixed_size"],
+                fields[".private_segment_fixed_size"],
                 occupancy(entry.arch, fields),
-            )  # fmt: skip
+            )
 
 
 def kernels_of_file(path: Path) -> list[Kernel]:
