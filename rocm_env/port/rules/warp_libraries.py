@@ -11,7 +11,7 @@ from rocm_env.port.source import Source
 # As in include/rocm_env/cub/warps.h.
 CUB_NAMES = frozenset(
     {f"Warp{name}" for name in ("Reduce", "Scan", "Exchange", "MergeSort", "Load", "Store", "Mask", "Id")}
-    | {f"Block{name}" for name in ("Load", "Store", "Exchange", "RadixRankMatch")}
+    | {f"Block{name}" for name in ("Load", "Store", "Exchange", "RadixSort", "RadixRank", "RadixRankMatch")}
     | {f"LaneMask{name}" for name in ("Lt", "Le", "Gt", "Ge")}
     | {f"WARP_{name}" for name in ("SYNC", "ANY", "ALL", "BALLOT")}
     | {"LoadDirectWarpStriped", "StoreDirectWarpStriped", "ShuffleUp", "ShuffleDown", "ShuffleIndex"}

@@ -135,6 +135,16 @@ hipError_t hipMemsetAsync(void* to, int byte, size_t size, hipStream_t) { return
 hipError_t hipMemsetD32(hipDeviceptr_t to, int word, size_t count) { return fill(to, word, count); }
 hipError_t hipMemsetD32Async(hipDeviceptr_t to, int word, size_t count, hipStream_t) { return fill(to, word, count); }
 
+hipError_t hipMemset2D(void* to, size_t pitch, int byte, size_t width, size_t height) {
+  hipError_t error = require(width <= pitch);
+  for (size_t row = 0; row < height && !error; ++row) error = hipMemset(static_cast<char*>(to) + row * pitch, byte, width);
+  return error;
+}
+
+hipError_t hipMemset2DAsync(void* to, size_t pitch, int byte, size_t width, size_t height, hipStream_t) {
+  return hipMemset2D(to, pitch, byte, width, height);
+}
+
 hipError_t hipGetSymbolAddress(void** address, const void* symbol) {
   return with_variable(symbol, 0, 0, [&](Variable variable) { return answer(address, variable.address); });
 }

@@ -5,11 +5,11 @@
 __global__ void kernel(int* out, int n) {
   using Reduce = cub::BlockReduce<int, 8, cub::BLOCK_REDUCE_WARP_REDUCTIONS, 12>;
   using Scan = cub::BlockScan<int, 8, cub::BLOCK_SCAN_WARP_SCANS, 12>;
-  using Sort = cub::BlockRadixSort<int, 8, 2, cub::NullType, 4, true, cub::BLOCK_SCAN_WARP_SCANS, cudaSharedMemBankSizeFourByte, 12>;
   using Load = cub::BlockLoad<int, 8, 2, cub::BLOCK_LOAD_WARP_TRANSPOSE, 12>;
+  using Store = cub::BlockStore<int, 8, 2, cub::BLOCK_STORE_TRANSPOSE, 12>;
+  __shared__ Store::TempStorage store;
   __shared__ Reduce::TempStorage reduce;
   __shared__ Scan::TempStorage scan;
-  __shared__ Sort::TempStorage sort;
   __shared__ Load::TempStorage load;
   __shared__ cub::WarpScan<int>::TempStorage warps[3];
   __shared__ int tile[192];
@@ -20,9 +20,11 @@ __global__ void kernel(int* out, int n) {
   Load(load).Load(tile, keys);
   Scan(scan).ExclusiveSum(keys[1], before);
   const int sum = Reduce(reduce).Sum(keys[0]);
-  Sort(sort).Sort(keys);
   if (me / 32 != 0) cub::WarpScan<int>(warps[me / 32]).InclusiveSum(me, in_warp);
-  out[me] = before + 7 * keys[1] + 1000 * in_warp + (me ? 0 : 100000 * sum);
+  __syncthreads();
+  Store(store).Store(tile, keys);
+  __syncthreads();
+  out[me] = before + 7 * keys[1] + 3 * tile[191 - me] + 1000 * in_warp + (me ? 0 : 100000 * sum);
 }
 
 int main() {

@@ -77,6 +77,12 @@ def warp_cases():
     opened = "using namespace cub; return with_scratch<WarpReduce<unsigned>>(32).Sum(a) * (ME % 32 == 0);"
     yield together("WarpReduce without its namespace", opened, "unsigned")
     yield Case("WarpReduce of 12 lanes", "int(sizeof(cub::WarpReduce<int, 12>))", refused=True)
+    in_rows = (
+        "int, 8, 2, cub::NullType, 4, true, cub::BLOCK_SCAN_WARP_SCANS, cudaSharedMemBankSizeFourByte, 8"
+    )
+    yield Case(
+        "BlockRadixSort in a block of rows", f"int(sizeof(cub::BlockRadixSort<{in_rows}>))", refused=True
+    )
     yield Case("BlockRadixRankMatch", "int(sizeof(cub::BlockRadixRankMatch<256, 4, false>))", refused=True)
 
 

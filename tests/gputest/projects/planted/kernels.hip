@@ -13,7 +13,7 @@ __global__ void square(int* values, int count, Fault fault) {
   if (fault == stray_read && i == count) (void)*static_cast<volatile int*>(values + i);
   if (fault == assembly) asm volatile("v_nop");
   assert(fault != assertion);
-  while (fault == endless && atomicXor(values, 1) >= 0) {}
+  while (fault == endless && atomicAdd(values, 2) != -1) {}
 }
 
 __global__ void sum(const int* values, int count, int* total, Fault fault) {

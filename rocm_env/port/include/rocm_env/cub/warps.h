@@ -18,6 +18,12 @@ constexpr int checked() {
   return lanes;
 }
 
+template <int x, int y, int z>
+constexpr int along_x_alone() {
+  static_assert(y * z == 1, "hipCUB's radix sort and rank go wrong in blocks of two or three dimensions");
+  return x;
+}
+
 // A transposition changes only the speed. hipCUB's by warps needs whole waves, and most of its transpositions
 // number the threads by x alone.
 constexpr BlockLoadAlgorithm load(BlockLoadAlgorithm algorithm, int x, int threads) {
@@ -57,6 +63,13 @@ template <class T, int x, int items, BlockLoadAlgorithm algorithm = BLOCK_LOAD_D
 using BlockLoad = hipcub::BlockLoad<T, x, items, widths::load(algorithm, x, x * y * z), y, z>;
 template <class T, int x, int items, BlockStoreAlgorithm algorithm = BLOCK_STORE_DIRECT, int y = 1, int z = 1, int = 0>
 using BlockStore = hipcub::BlockStore<T, x, items, widths::store(algorithm, x, x * y * z), y, z>;
+
+template <class Key, int x, int items, class Value = NullType, int bits = 4, bool memoize = true,
+          BlockScanAlgorithm scan = BLOCK_SCAN_WARP_SCANS, hipSharedMemConfig = hipSharedMemBankSizeFourByte, int y = 1, int z = 1, int = 0>
+using BlockRadixSort = hipcub::BlockRadixSort<Key, widths::along_x_alone<x, y, z>(), items, Value, bits, memoize, scan>;
+template <int x, int bits, bool descending, bool memoize = false, BlockScanAlgorithm scan = BLOCK_SCAN_WARP_SCANS,
+          hipSharedMemConfig = hipSharedMemBankSizeFourByte, int y = 1, int z = 1, int = 0>
+using BlockRadixRank = hipcub::BlockRadixRank<widths::along_x_alone<x, y, z>(), bits, descending, memoize, scan>;
 
 template <class T, int x, int items, bool time_sliced = false, int y = 1, int z = 1, int = 0>
 class BlockExchange : public hipcub::BlockExchange<T, x, items, time_sliced, y, z> {
