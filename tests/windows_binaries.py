@@ -32,6 +32,7 @@ class Workshop:
         source = self.folder / f"source{self.count}.{'hip' if archs else 'cpp'}"
         source.write_text(text)
         gpu = ["-nogpuinc", "-nogpulib", "--hip-version=7.2", *(f"--offload-arch={arch}" for arch in archs)]
+        gpu += ["--no-offload-new-driver"]  # lld is a release behind, and cannot read this clang's bitcode
         options = ["--no-default-config", "--target=x86_64-pc-windows-msvc", "-std=c++20", "-O2", "-w"]
         options += [f"-I{STAND_INS / 'include'}", *(gpu if archs else []), *flags]
         self._run(self.clang, *options, "-c", source.name, "-o", f"{source.stem}.obj")

@@ -50,5 +50,6 @@ def link_command(session: Session, role: str, objects: list[str], options: Seque
     static = {"-static-libstdc++", "-static"}.intersection(kept)
     inputs = [flag for flag in session.link_inputs if not (static and OLDER_LIBSTDCXX in flag)]
     # For the archives, which C programs link too.
-    inputs += ["-Wl,--push-state,--as-needed", "-lstdc++", "-ldl", "-Wl,--pop-state"] if inputs else []
+    needed = ["-ldl"] if static else ["-lstdc++", "-ldl"]
+    inputs += ["-Wl,--push-state,--as-needed", *needed, "-Wl,--pop-state"] if inputs else []
     return [session.clang, driver, *objects, *kept, *session.link_flags, *inputs, *runtime]

@@ -144,9 +144,6 @@ def open_session(
     plain: bool = False,
 ) -> Session:
     """Afterwards `folder`/bin holds the compilers. `prefix` is the conda environment with the sysroot."""
-    generator = choose_code_generator(sdk, prefix, cache)
-    if generator.failed:
-        log.warning("%s", generator)
     if sdk.is_for_windows:
         session = _windows_session(
             folder,
@@ -160,6 +157,9 @@ def open_session(
         )
         write_launchers(session, sdk)
         return session
+    generator = choose_code_generator(sdk, prefix, cache)
+    if generator.failed:
+        log.warning("%s", generator)
     flags, builtin_folders = stored_flags(sdk, prefix, cache)
     stored: dict[str, str] = {}
     header_folders = _store(cache, [port.INCLUDE_DIR, *headers.framework], stored)

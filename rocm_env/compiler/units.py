@@ -15,7 +15,8 @@ from rocm_env.core.paths import path_within
 
 # No host pass depends on its --offload-arch, so one value for all targets lets them share the result.
 HOST_PASS_ARCH = "gfx900"
-_DROPPED = ("-fdiagnostics-color", "-fcolor-diagnostics", "-B", "-L", "-l", "-Wl,", "-shared")
+# Objects must be machine code: the linker may be older than the compiler, and could not read its bitcode.
+_DROPPED = ("-flto", "-fdiagnostics-color", "-fcolor-diagnostics", "-B", "-L", "-l", "-Wl,", "-shared")
 RELOCATABLE = "-fgpu-rdc"
 _ONE_SIDE = ("--cuda-host-only", "--offload-host-only")  # from CMake's probes; both sides are always run
 _LAST_WINS = re.compile(r"^(?:-O(?=[0-3sz]?$)|-std=|-fPIC$|-pthread$|-fopenmp=)")

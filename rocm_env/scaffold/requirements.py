@@ -72,7 +72,9 @@ def find_requirements(project: str, metadata: Metadata, survey: Survey, names: C
         else:
             found.left_to_pip.append(f"{item.name}{item.specifier}")
             _add(found.test, spec)
-            found.test_pip += [_for_pip(item)] if not spec and not _needs_nvidia(item) else []
+            # An old bound, such as numpy<1.20, must not put another build over the one that torch has.
+            if not _needs_nvidia(item) and (item.url or not names.spec(Requirement(item.name))):
+                found.test_pip.append(_for_pip(item))
     # Projects often leave out what their users tend to have. What they cannot be imported without is needed.
     siblings = [module for module in survey.package_imports if names.is_own(module)]
     for item in _guessed(survey.entry_imports + siblings, project, metadata):
@@ -83,6 +85,8 @@ def find_requirements(project: str, metadata: Metadata, survey: Survey, names: C
     }
     plugins = [name for name in declared if name.startswith("pytest-") and survey.suite.paths]
     of_tests = _guessed(survey.package_imports + survey.test_imports, project, metadata)
+    optional = _guessed(survey.optional_test_imports, project, metadata)
+    of_tests += [item for item in optional if canonicalize_name(item.name) in declared]
     for item in of_tests + _wanted([*survey.suite.plugins, *plugins], project):
         if _needs_nvidia(item):
             continue

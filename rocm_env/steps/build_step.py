@@ -82,6 +82,7 @@ def _build(job: Job, prefix: Path, project: Path) -> None:
     settings = replace(settings, warm_up=job.warm_up or settings.warm_up)
     port = plan_port(project, layout.package_dir if layout else None, settings.port_options())
     work, cache = project.parent / ".rocm-env", Path(job.cache) if job.cache else cache_root()
+    generator = choose_code_generator(sdk, tools.prefix, cache)
     shutil.rmtree(work, ignore_errors=True)
     session = open_home(work / "front", tools, archs, cache=cache, ported=project, plain=job.plain)
     environ = home_environment(tools, session, os.environ)
@@ -131,7 +132,7 @@ def _build(job: Job, prefix: Path, project: Path) -> None:
         "gfx": archs,
         "device_code": settings.device_code,
         "findings": [finding.as_json() for finding in findings],
-        "compiler": choose_code_generator(sdk, tools.prefix, cache).as_json(),
+        "compiler": generator.as_json(),
         "files": files,
         "imports": top_level_modules(files),
     }

@@ -112,8 +112,8 @@ def test_the_kernels_figures_are_the_compilers(doubler, toolbox, tmp_path):
     assert [kernel.vector_registers, kernel.scalar_registers, kernel.lds_bytes] == expected
 
     texts = Page(doubler.channel).texts
-    row = texts[texts.index("double_each(int*)") :][:8]
-    assert row[1:] == ["gfx942", str(expected[0]), str(expected[1]), "0", "0", "0", "yes"]
+    row = texts[texts.index("double_each(int*)") :][:9]
+    assert row[1:] == ["gfx942", str(expected[0]), str(expected[1]), "0", "0", "0", "8 of 8", "yes"]
 
 
 def test_a_folder_that_is_no_channel_is_explained(tmp_path):

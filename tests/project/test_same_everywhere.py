@@ -10,6 +10,8 @@ import sys
 import pytest
 from commands import EXECUTABLE, PROJECTS, replace_in
 
+from rocm_env.port.findings import Finding
+
 SETTINGS = """format = 1
 
 [build]
@@ -66,7 +68,7 @@ def through_build(project):
     options = ["--gfx", "gfx1100", "--channel", project.parent / "channel", "--json"]
     passed, said = said_by(project.parent.parent, EXECUTABLE, "build", project.parent, *options)
     (cell,) = json.JSONDecoder().raw_decode(said)[0]["cells"]
-    return passed, said + "".join("\n{file}:{line}: {kind}: ".format(**each) for each in cell["findings"])
+    return passed, said + "".join(f"\n{Finding(**each)}" for each in cell["findings"])
 
 
 def through_run(project):

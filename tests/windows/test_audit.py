@@ -38,7 +38,9 @@ def test_a_sound_module_passes_for_its_targets_alone(sound):
 
 
 @pytest.mark.parametrize(
-    "flags", [["-O0"], ["-O3"], ["--offload-compress"], ["--offload-new-driver"]], ids=lambda flags: flags[0]
+    "flags",
+    [["-O0"], ["-O3"], ["--offload-compress"], ["--offload-new-driver", "-fno-offload-lto"]],
+    ids=lambda flags: flags[0],
 )
 def test_a_kernel_that_only_the_host_knows(make, flags):
     hidden = """#ifndef __HIP_DEVICE_COMPILE__

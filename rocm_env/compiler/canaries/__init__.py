@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 import re
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -78,7 +79,11 @@ class CodeGenerator:
 
 def _results(clang: Path, canary: Path, cases: int) -> list[str]:
     def run(module: str, *flags: str) -> str:
-        return capture([clang, *_TARGET, *flags, "-x", "ir", "-", "-o", "-"], stdin=module, error=SdkError)
+        with tempfile.TemporaryDirectory() as scratch:
+            source, result = Path(scratch, "canary.ll"), Path(scratch, "result")
+            source.write_text(module)
+            capture([clang, *_TARGET, *flags, source, "-o", result], error=SdkError)
+            return result.read_text()
 
     stopped = run(canary.read_text(), "-Xclang", "-disable-llvm-passes", *STOP_AT_SELECTION)
     lowered = _CONTROL_FLOW.sub(r"@lane.\1", module_of(stopped.encode()).decode())
