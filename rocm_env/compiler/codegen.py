@@ -40,8 +40,9 @@ def keep_ir(session: Session, device_result: Path) -> bytes:
 
 
 def module_of(machine_ir: bytes) -> bytes:
-    """The first YAML document of what a stopped back end writes."""
-    return machine_ir[machine_ir.index(b"\n") : machine_ir.index(b"\n...\n") + 1].replace(b"\n  ", b"\n")
+    """The first YAML document that a stopped back end writes, less the name of its temporary file."""
+    start = machine_ir.index(b"\n", machine_ir.index(b"; ModuleID"))
+    return machine_ir[start : machine_ir.index(b"\n...\n") + 1].replace(b"\n  ", b"\n")
 
 
 def generate_code(session: Session, unit: Pass, ir: Path, output: Path) -> Outcome:

@@ -26,8 +26,8 @@ def faulty_sdk(default_sdk):
         install_environment(prefix, ["clang-22 ==22.1.0", "lld ==22.1.0"], [conda_forge(load_settings())])
         (prefix / "bin/clang++").symlink_to("clang-22")
 
-    return replace(
-        default_sdk, clang=made_once(cache_root() / "sdks" / value_digest("clang 22.1"), fill) / "bin/clang++"
+    return default_sdk._replace(
+        clang=made_once(cache_root() / "sdks" / value_digest("clang 22.1"), fill) / "bin/clang++"
     )
 
 

@@ -41,7 +41,7 @@ def run_in(venv, *command, **variables):
     return rocm_env("run", *options, "--", *command, cwd=venv.parent, env=variables)
 
 
-@pytest.mark.parametrize("has_headers", [True, False])
+@pytest.mark.parametrize("has_headers", [pytest.param(True, marks=pytest.mark.slow), False])
 def test_python_h_compiles(tmp_path, toolbox, has_headers):
     site = make_venv(SYSTEM_PYTHON, tmp_path / "venv")
     if not has_headers:  # as without python3-dev, where sysconfig names a folder that is not there

@@ -143,6 +143,7 @@ def test_it_is_made_kept_locked_and_guarded(make, tmp_path, indexes):
     assert not (tmp_path / "my env/lib/python3.11/site-packages/meter").exists()
 
 
+@pytest.mark.slow
 def test_an_extension_that_fails_is_named_and_the_rest_is_kept(make, tmp_path):
     for name in ("doubler", "broken"):
         project = shutil.copytree(PROJECTS / "doubler/project", tmp_path / "paper/submodules" / name)

@@ -32,6 +32,7 @@ def run_pytest(project, *arguments, **variables):
     return subprocess.run(command, cwd=project, env=environment, capture_output=True, text=True)
 
 
+@pytest.mark.slow
 def test_it_builds_and_tests_for_each_target(project, tmp_path):
     before, report = tree_digest(project), tmp_path / "junit.xml"
     options = ["--gfx", "gfx942,gfx1100", "--own-option=1", "-k", "many", f"--junitxml={report}"]

@@ -110,6 +110,7 @@ def record(built, default_sdk, toolbox, tmp_path):
     return run
 
 
+@pytest.mark.slow
 def test_right_code_matches_nvidias_results_on_both_wave_sizes(built):
     for cell in built.values():
         tests = cell["tests"]
@@ -119,6 +120,7 @@ def test_right_code_matches_nvidias_results_on_both_wave_sizes(built):
     assert built["gfx942"]["tests"]["agreement"] == {"with": "gfx1100", "calls": 9, "not_compared": []}
 
 
+@pytest.mark.slow
 def test_each_planted_fault_is_stopped_and_named(retest):
     error, report = retest(" ".join(FAULTS), ON_NVIDIA)
     failures = [each["message"] for each in report["runs"][0]["outcomes"] if each["result"] == "failed"]
@@ -126,12 +128,14 @@ def test_each_planted_fault_is_stopped_and_named(retest):
     assert all(any(words in failure for failure in failures) for words in FAULTS.values()), failures
 
 
+@pytest.mark.slow
 def test_a_64_lane_fault_is_stopped_by_comparing_targets(retest, built):
     error, report = retest("lanes", compare_with=calls_path(Path(built["gfx1100"]["package"])))
     assert "differ from those on gfx1100" in error and "row_sums, result: " in error
     assert (report["tests"]["passed"], report["tests"]["failed"]) == (0, 1)
 
 
+@pytest.mark.slow
 def test_a_recording_is_bounded_and_what_it_lacks_is_no_pass(record, retest, tmp_path):
     script = (
         "import torch, untested\n"
@@ -148,6 +152,7 @@ def test_a_recording_is_bounded_and_what_it_lacks_is_no_pass(record, retest, tmp
 @pytest.mark.parametrize(
     ("script", "status", "words"), [("pass", 2, "made no call"), ("raise SystemExit(3)", 6, "status 3")]
 )
+@pytest.mark.slow
 def test_a_workload_that_shows_nothing_leaves_no_file(record, tmp_path, script, status, words):
     done = record(script)
     assert (done.returncode, words in done.stderr, (tmp_path / "calls").exists()) == (status, True, False)

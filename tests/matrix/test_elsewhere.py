@@ -77,6 +77,7 @@ def test_a_mirrors_secret_reaches_no_log_record_or_package(workspace, tmp_path, 
     assert [name for name, text in texts.items() if SECRET.encode() in text] == []
 
 
+@pytest.mark.slow
 def test_the_channels_of_shards_merge_into_one(workspace):
     workspace.recipe()
     matrix = ("doubler", "--gfx", "gfx942,gfx1100", "--runner", "none")

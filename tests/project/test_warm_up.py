@@ -85,6 +85,7 @@ def test_a_command_is_the_warm_up(lazy):
     assert shipped["shift.cu"] == (lazy / "ops/shift.cu").read_bytes()
 
 
+@pytest.mark.slow
 def test_a_default_warm_up_that_compiles_nothing_says_what_to_do(lazy):
     error = build(lazy, status=4)["error"]
     assert "(importing ops/shift.py) compiled none" in error["message"] and "--warm-up" in error["remedy"]

@@ -44,7 +44,7 @@ def test_the_programs_use_every_row_and_register_that_has_no_case():
     assert [name for name in SPECIAL_REGISTERS if name[1:] not in text] == []
 
 
-@pytest.mark.parametrize("gfx", ["gfx942", "gfx1100"])
+@pytest.mark.parametrize("gfx", ["gfx942", pytest.param("gfx1100", marks=pytest.mark.slow)])
 def test_one_form_of_each_row(gfx, tmp_path):
     """Each target takes half of the rows."""
     cases = list({case.pattern: case for case in all_cases()}.values())

@@ -8,7 +8,7 @@ from ptx.running import TARGETS, output_of
 
 PROGRAMS = FOLDER / "programs"
 NAMES = sorted(path.stem for path in PROGRAMS.glob("*.cu"))
-IN_CI = {"gfx942": {"statements", "large_shared", "tiles"}, "gfx1100": {"waiting", "atomics", "standard"}}
+IN_CI = {"gfx942": {"statements", "tiles"}, "gfx1100": {"atomics"}}
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ PROGRAMS = [
 WITH_REFUSALS = [each for each in PROGRAMS if any(case.refused for case in joined(*each.values).cases)]
 
 
-@pytest.mark.parametrize("gfx", ["gfx942", "gfx1100"])
+@pytest.mark.parametrize("gfx", ["gfx942", pytest.param("gfx1100", marks=pytest.mark.slow)])
 @pytest.mark.parametrize("tables", PROGRAMS)
 def test_results_are_cudas(tables, gfx, tmp_path):
     if faults := check.wrong_results(tables, gfx, tmp_path, in_full=gfx == "gfx942"):

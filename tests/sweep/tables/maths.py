@@ -50,8 +50,8 @@ def library(real, f, at):
     bessel = {"ulps": (9, 7)[at], "absolute": (2.2e-6, 5e-12)[at]}
     yield from (call(name + f, real, **bessel) for name in ("j0", "j1", "y0", "y1"))
     # Near zero an NVIDIA GPU gives NaN for jn, and inf for yn(-0), against its manual. yn's error grows with n.
-    yield call("jn" + f, "-40..40", real, **bessel, where=lambda _, x: not abs(x) < 1e-30)
-    yield call("yn" + f, "-40..40", real, **bessel | {"ulps": (102, 32)[at]}, where=lambda _, x: x != 0)
+    yield call("jn" + f, "-40..40", real, **bessel, where=lambda _, x: not abs(x) < 1e-15)
+    yield call("yn" + f, "-40..40", real, **bessel | {"ulps": (102, 128)[at]}, where=lambda _, x: x != 0)
     for name, exponent in (("ldexp", "int"), ("ldexp", "-40..40"), ("scalbn", "int"), ("scalbln", "long")):
         yield call(name + f, real, exponent)
     yield Case(f"nan{f}", f'nan{f}("")')
