@@ -13,6 +13,8 @@ from rocm_env.core.library import BUNDLED
 
 ROCM_ENV = Path(sys.executable).with_name("rocm-env")
 
+pytestmark = pytest.mark.slow
+
 
 def build(channel, pythons):
     command = [ROCM_ENV, "build", "torch-scatter", "--gfx", "gfx942,gfx1100", "--python", pythons]
@@ -71,7 +73,6 @@ def test_conda_installs_the_selected_build_and_no_torch(built, tmp_path):
     assert not list((tmp_path / "env").rglob("*.ll.gz"))
 
 
-@pytest.mark.slow
 def test_two_targets_by_two_pythons(tmp_path):
     cells = build(tmp_path / "channel", "3.11,3.12")
     assert len({cell["package"] for cell in cells}) == 4
