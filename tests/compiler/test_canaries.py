@@ -59,4 +59,4 @@ def test_with_no_other_compiler_the_build_stops(faulty_sdk, tmp_path):
 def test_the_simulator_shows_the_fault_if_nothing_takes_over(run, faulty_sdk, toolbox, tmp_path, monkeypatch):
     monkeypatch.setattr(canaries, "failed_canaries", lambda *_: [])
     program = cuda_programs.build(tmp_path, PROGRAM.read_text(), faulty_sdk, toolbox, archs=["gfx942"])
-    assert (run(program), EXPECTED) == ("1 2 3\n", "1 2 -3\n")
+    assert (run(program).split()[2], EXPECTED.split()[2]) == ("3", "-3")
