@@ -13,8 +13,8 @@ from rocm_env.scaffold.dependencies import CondaNames, applicable, requirement_f
 from rocm_env.scaffold.metadata import Metadata
 from rocm_env.scaffold.survey import Survey
 
-# The recipe's own lines bring these in.
-_PROVIDED = frozenset({"torch", "pytest", "python"})
+# The recipe's own lines bring these in. A ROCm torch has its own triton, which conda's would replace.
+_PROVIDED = frozenset({"torch", "triton", "pytest", "python"})
 
 
 @dataclass
@@ -76,7 +76,7 @@ def find_requirements(project: str, metadata: Metadata, survey: Survey, names: C
             if not _needs_nvidia(item) and (item.url or not names.spec(Requirement(item.name))):
                 found.test_pip.append(_for_pip(item))
     # Projects often leave out what their users tend to have. What they cannot be imported without is needed.
-    siblings = [module for module in survey.package_imports if names.is_own(module)]
+    siblings = [module for module in survey.reached_imports if names.is_own(module)]
     for item in _guessed(survey.entry_imports + siblings, project, metadata):
         if (spec := names.spec(item)) and not names.needs_torch(spec):
             _add(found.run, spec)
@@ -84,7 +84,9 @@ def find_requirements(project: str, metadata: Metadata, survey: Survey, names: C
         canonicalize_name(item.name): item for item in _wanted(metadata.optional_requirements, project)
     }
     plugins = [name for name in declared if name.startswith("pytest-") and survey.suite.paths]
-    of_tests = _guessed(survey.package_imports + survey.test_imports, project, metadata)
+    # A stray script's import of a project that has a recipe is no reason to build that project.
+    used = [module for module in survey.package_imports if not names.is_own(module)]
+    of_tests = _guessed(used + survey.test_imports, project, metadata)
     optional = _guessed(survey.optional_test_imports, project, metadata)
     of_tests += [item for item in optional if canonicalize_name(item.name) in declared]
     for item in of_tests + _wanted([*survey.suite.plugins, *plugins], project):
@@ -97,8 +99,8 @@ def find_requirements(project: str, metadata: Metadata, survey: Survey, names: C
         if spec and not any(known.partition(" ")[0] == spec.partition(" ")[0] for known in found.run):
             _add(found.test, spec)
     if survey.loads_kernels:
-        # The warm-up imports the package. conda-forge's triton would bring gigabytes of CUDA.
-        guessed = _guessed(set(survey.package_imports) - {"triton"}, project, metadata)
+        # The warm-up imports the package.
+        guessed = _guessed(survey.package_imports, project, metadata)
         imported = filter(None, map(names.spec, sorted(guessed, key=str)))
         for spec in (
             *found.run,

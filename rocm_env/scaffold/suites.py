@@ -16,7 +16,9 @@ from rocm_env.scaffold.setup_script import parse_python
 from rocm_env.settings.recipe_file import read_recipe_table
 from rocm_env.settings.suite import read_suite_settings
 
-NOT_SHIPPED = frozenset({"docs", "doc", "examples", "example", "benchmarks", "benchmark", "scripts", "tools"})
+NOT_SHIPPED = frozenset(
+    {"docs", "doc", "examples", "example", "bench", "benchmarks", "benchmark", "scripts", "tools"}
+)
 TEST_FOLDERS = ("test", "tests", "testing")
 _BUILD_FILES = ("setup.py", "pyproject.toml")
 _PLUGINS = {

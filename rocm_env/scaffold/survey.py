@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import ast
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
@@ -29,6 +30,7 @@ class Survey:
     suite: Suite
     build_imports: list[str]
     entry_imports: list[str]  # of the packages' own __init__.py
+    reached_imports: list[str]  # of the modules that those lead to
     package_imports: list[str]
     test_imports: list[str]
     optional_test_imports: list[str]  # those inside functions, and those whose absence is a skip
@@ -52,6 +54,29 @@ def _with_helpers(
         places = {folder / name for folder in folders for name in (*names, "conftest")}
         waiting = {path for path in scripts if path.with_suffix("") in places or path.parent in places}
         waiting -= found
+    return found
+
+
+def _imported_places(root: Path, path: PurePosixPath, tops: set[PurePosixPath]) -> Iterator[PurePosixPath]:
+    """Where the project's own modules would lie that `path` imports, without a suffix."""
+    for node in ast.walk(parse_python(root / path)):
+        if isinstance(node, ast.Import):
+            yield from (top.joinpath(*alias.name.split(".")) for top in tops for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            for top in path.parents[node.level - 1 : node.level] if node.level else tops:
+                module = top.joinpath(*(node.module or "").split("."))
+                yield from (module, *(module / alias.name for alias in node.names))
+
+
+def _reached(root: Path, entries: list[PurePosixPath], shipped: list[PurePosixPath]) -> set[PurePosixPath]:
+    modules = {path.parent if path.stem == "__init__" else path.with_suffix(""): path for path in shipped}
+    tops = {folder for path in entries for folder in path.parent.parents}
+    found, waiting = set[PurePosixPath](), set(entries)
+    while waiting:
+        found |= waiting
+        places = {place for path in waiting for place in _imported_places(root, path, tops)}
+        places |= {package for place in places for package in place.parents}
+        waiting = {modules[place] for place in places & modules.keys()} - found
     return found
 
 
@@ -97,6 +122,7 @@ def survey(root: Path, test_command: str = "") -> Survey:
         suite=suite,
         build_imports=imports([PurePosixPath("setup.py")]),
         entry_imports=imports([*entries, *(path for path in loading if loads_at_import(root / path))]),
+        reached_imports=imports(_reached(root, entries, shipped)),
         package_imports=imports([*shipped, *loading]),
         test_imports=sorted({*imports(run_by_tests), *re.findall(r"\bimport (\w+)", test_command)} - own),
         optional_test_imports=sorted(

@@ -47,6 +47,7 @@ def project(tmp_path, monkeypatch):
         "beside-torch": ["torchish"],
         "broken": ["missing"],
         "hydra": [],
+        "triton": [],
         "hydra-core": [],
     }
     packages = {
@@ -100,6 +101,16 @@ def test_new_reads_a_project_without_running_it(project, capsys):
     )
     assert [finding["message"].split()[0] for finding in findings] == ["only-on-pypi==1", "torchish"]
     assert not list(project.parent.rglob("ran"))
+
+
+def test_neither_triton_nor_a_stray_scripts_import_is_required(project, tmp_path):
+    (project / "setup.py").write_text("import torch\nsetup(name='my-ext', install_requires=['triton'])")
+    files = {"__init__": "from . import ops", "ops": "import my_ext.add", "add": "import torch_scatter"}
+    for name, text in (files | {"tune": "import torch_cluster"}).items():
+        (project / f"my_ext/{name}.py").write_text(text)
+    recipe = Recipe.load(write_recipe("ext", tmp_path / "written"), VARIANT)
+    assert "torch-scatter" in recipe.specs("run")
+    assert not {"triton", "torch-cluster"} & set(recipe.specs("run"))
 
 
 def test_only_what_can_be_installed_beside_a_rocm_torch_is_required(project, tmp_path):
