@@ -15,7 +15,7 @@ from rocm_env.core.digests import value_digest
 from rocm_env.core.files import write_json
 from rocm_env.core.process import is_one_word
 from rocm_env.port.nvidia_gpu import CUDA_RELEASE, CUDA_VERSION_TEXT, capability
-from rocm_env.project.home import CXX_LIBRARY_FOLDER, ports_on_demand
+from rocm_env.project.home import CXX_LIBRARY_FOLDER, NCCL_FOLDER, ports_on_demand
 from rocm_env.project.hooks import SETTINGS_VARIABLE, read_settings
 from rocm_env.project.hooks.settings import Attempt, Borrowed, HookSettings, WarmUp
 from rocm_env.project.script import forcing_variables
@@ -89,6 +89,9 @@ def _compiler_variables(tools: Tools, session: Session) -> dict[str, str]:
     # Some builds split these into words and others do not, so an odd path is left to PATH.
     place = home / "bin" if is_one_word(home) else Path()
     compilers = {"CC": str(place / "cc"), "CXX": str(place / "c++"), "HIPCXX": str(home / HIP_COMPILER)}
+    if (nccl := home / NCCL_FOLDER).is_dir():
+        variables |= dict.fromkeys(("NCCL_HOME", "NCCL_ROOT", "NCCL_ROOT_DIR"), str(nccl))
+        variables |= {"NCCL_INCLUDE_DIR": str(nccl / "include"), "NCCL_LIB_DIR": str(nccl / "lib")}
     return sdk_variables(tools.sdk) | variables | compilers | {"HIP_PATH": session.folder}
 
 

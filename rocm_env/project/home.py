@@ -22,6 +22,7 @@ from rocm_env.sdk.candidates import STANDS_FOR_FILE
 from rocm_env.sdk.stamps import sdk_stamp, stamp
 
 CXX_LIBRARY_FOLDER = "cxx-library"
+NCCL_FOLDER = "nccl"
 _NO_SOURCES = "no-sources"
 
 
@@ -60,6 +61,7 @@ def open_home(
         # Its bytecode is kept apart: it starts twice for each file, from a tree that may be read-only.
         start = python_command("rocm_env.project.on_demand", "-X", f"pycache_prefix={cache / 'bytecode'}")
         write_launchers(session, sdk, start)
+    _pose_as_nccl(folder / NCCL_FOLDER, tools)
     write_file(folder / STANDS_FOR_FILE, f"{sdk.root}\n")
     return session
 
@@ -72,6 +74,16 @@ def _linkable_runtime(folder: Path, tools: Tools) -> list[Path]:
     (folder / "linkable").mkdir()
     (folder / "linkable/libamdhip64.so").symlink_to(library)
     return [folder / "linkable"]
+
+
+def _pose_as_nccl(folder: Path, tools: Tools) -> None:
+    """For builds that search for NCCL's files. What they link is RCCL, by its own soname."""
+    libraries = (path / "librccl.so" for path in tools.sdk.library_dirs)
+    if library := next(filter(Path.exists, libraries), None):
+        write_file(folder / "include/nccl.h", "#include <rccl/rccl.h>\n")
+        (folder / "lib").mkdir()
+        for name in ("libnccl.so", "libnccl.so.2"):
+            (folder / "lib" / name).symlink_to(library)
 
 
 def kept_home(tools: Tools, archs: Sequence[str], cache: Path) -> Session:
