@@ -146,12 +146,11 @@ def plan_port(root: Path, torch_dir: Path | None, options: PortOptions | None = 
     knows_rocm = any(source.knows_rocm for source in sources if not library_folder(source.name))
     answers = python_queries.Answers(options.cuda_arch, 0 if by_hardware else 32, toolkit=not knows_rocm)
     for file in project.python_files:
-        is_kept = file.name.endswith("setup.py") or is_left_alone(file.name)
-        if (
-            not is_kept
-            and python_queries.asks(file)
-            and (edit := python_queries.answer_queries(file, answers))
-        ):
+        if file.name.endswith("setup.py") or is_left_alone(file.name):
+            continue
+        as_cuda = any(fnmatchcase(file.name, pattern) for pattern in options.as_cuda)
+        told = replace(answers, toolkit=True, hides_rocm=True) if as_cuda else answers
+        if (as_cuda or python_queries.asks(file)) and (edit := python_queries.answer_queries(file, told)):
             changes[file.name] = edit[0]
             findings.append(edit[1])
     return Port(project, changes, findings)

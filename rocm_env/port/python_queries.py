@@ -19,6 +19,7 @@ from rocm_env.port.python_files import PythonFile
 _ASKS = re.compile(r"get_device_capability|get_device_properties|get_arch_list|version\.cuda")
 _MARK = "posed_gpu"  # in each replacement, so that none is replaced again
 _VERSION = "torch.version.cuda"
+_HIP_VERSION = "torch.version.hip"
 _PROPERTIES = "torch.cuda.get_device_properties"
 
 
@@ -27,6 +28,7 @@ class Answers:
     arch: int | None
     lanes: int  # 0 leaves the hardware's
     toolkit: bool  # whether torch.version.cuda is answered too
+    hides_rocm: bool = False
 
     def fields(self) -> dict[str, int]:
         major, minor = capability(self.arch)
@@ -38,11 +40,16 @@ class Answers:
         fields = ", ".join(f"{name}={value}" for name, value in self.fields().items())
         rest = f"__getattr__=lambda _, name: getattr({_MARK}, name), __repr__=lambda _: repr({_MARK})"
         version = f"str({CUDA_RELEASE[0]}) + chr(46) + str({CUDA_RELEASE[1]})"
-        return {
+        answers = {
             "torch.cuda.get_device_capability": f"({major}, {minor})",
             "torch.cuda.get_arch_list": f"{_MARK} and [*dict(sm_{major}{minor}=0)]",
             _PROPERTIES: f"type(type({_MARK}).__name__, (), dict({fields}, {rest}))()",
-        } | ({_VERSION: version} if self.toolkit else {})
+        }
+        if self.toolkit:
+            answers[_VERSION] = version
+        if self.hides_rocm:
+            answers[_HIP_VERSION] = "None"
+        return answers
 
 
 def asks(file: PythonFile) -> bool:
@@ -60,13 +67,14 @@ def _questions(file: PythonFile, answers: Answers) -> Iterator[tuple[ast.expr, s
             continue
         asked: ast.expr = node
         answer = by_name[name]
-        if name != _VERSION and isinstance(parent, ast.Call) and parent.func is node:
+        is_function = name not in (_VERSION, _HIP_VERSION)
+        if is_function and isinstance(parent, ast.Call) and parent.func is node:
             asked, reader = parent, parents[parent]
             if name == _PROPERTIES and isinstance(reader, ast.Attribute):
                 if reader.attr not in answers.fields():
                     continue
                 asked, answer = reader, str(answers.fields()[reader.attr])
-        elif name != _VERSION:
+        elif is_function:
             answer = f"lambda *a, **k: (lambda {_MARK}: {answer})({_MARK}(*a, **k))"
         outer = parents[asked]
         if not (isinstance(outer, ast.Call) and isinstance(outer.func, ast.Lambda) and _is_ours(outer.func)):

@@ -29,13 +29,18 @@ class BuildSettings:
         TEXTS, (), "setuptools extensions not to build; `*` is a wildcard"
     )
     leave_alone: tuple[str, ...] = setting(TEXTS, (), "Files not to port or report on; `*` is a wildcard")
+    as_cuda: tuple[str, ...] = setting(
+        TEXTS, (), "Python files that are to take their CUDA branch, not their ROCm one; `*` is a wildcard"
+    )
     left_to_pip: tuple[str, ...] = setting(
         TEXTS, (), "Requirements that the package cannot depend on; each is a finding"
     )
     warm_up: str = setting(TEXT, "", "As `--warm-up`: a shell line whose `load` calls go into the package")
 
     def port_options(self) -> PortOptions:
-        return PortOptions(self.warp, self.cuda_arch, self.leave_alone, self.matrix_instructions)
+        return PortOptions(
+            self.warp, self.cuda_arch, self.leave_alone, self.matrix_instructions, self.as_cuda
+        )
 
 
 def read_build_settings(recipe: Path) -> BuildSettings:

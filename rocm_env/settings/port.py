@@ -15,3 +15,4 @@ class PortOptions:
     cuda_arch: int | None = None
     leave_alone: tuple[str, ...] = ()
     matrix_instructions: str = "auto"  # or "software"
+    as_cuda: tuple[str, ...] = ()

@@ -84,6 +84,12 @@ def test_python_gets_no_cuda_version_to_compare_with_that_of_cpp_that_knows_rocm
     assert answer(port(files)) is None
 
 
+def test_a_setting_sends_python_down_its_cuda_branch(port):
+    asking = "answer = 'hip' if torch.version.hip else torch.version.cuda"
+    files = {"k.cu": f"#ifdef USE_ROCM\n#endif\n{KERNEL}", "ask.py": asking}
+    assert (answer(port(files)), answer(port(files, as_cuda=("a*.py",)))) == ("hip", "12.8")
+
+
 def test_a_generator_with_another_sequence_gets_a_finding(port):
     assert port("curandState a;\ncurandStateMRG32k3a b;").said("look") == [("RAND", "k.cu", 2)]
 
