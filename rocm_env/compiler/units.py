@@ -17,6 +17,8 @@ from rocm_env.core.paths import path_within
 HOST_PASS_ARCH = "gfx900"
 # Objects must be machine code: the linker may be older than the compiler, and could not read its bitcode.
 _DROPPED = ("-flto", "-fdiagnostics-color", "-fcolor-diagnostics", "-B", "-L", "-l", "-Wl,", "-shared")
+# A package runs on other machines than the one that built it. ROCm needs a CPU of this level or later.
+_FOR_ANY_MACHINE = {"-march=native": "-march=x86-64-v3", "-mtune=native": "-mtune=generic"}
 RELOCATABLE = "-fgpu-rdc"
 _ONE_SIDE = ("--cuda-host-only", "--offload-host-only")  # from CMake's probes; both sides are always run
 _LAST_WINS = re.compile(r"^(?:-O(?=[0-3sz]?$)|-std=|-fPIC$|-pthread$|-fopenmp=)")
@@ -149,7 +151,7 @@ def host_pass(session: Session, source: Source, options: Sequence[Option]) -> Pa
             # With clang's new driver, host code leaves the registering of kernels to clang's own linker.
             flags += [flag, "--no-offload-new-driver"] * (flag == RELOCATABLE and gpu and not session.windows)
         elif flag and not flag.startswith(_DROPPED + _ONE_SIDE + _PATH_MAPS):
-            flags += flatten([(flag, value)])
+            flags += flatten([(_FOR_ANY_MACHINE.get(flag, flag), value)])
     path, flags = portable_path(session, source.path), flags if "-Ofast" in flags else _last_of_each(flags)
     # The cuid names a file's kernels table. Left to clang, it would depend on the folder and on the pass.
     cuid = value_digest(path, macros)[:16]

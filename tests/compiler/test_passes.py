@@ -36,6 +36,11 @@ def test_speed_and_folder_do_not_change_a_byte(make_front, level):
     assert quick.passes(DEVICE, "-include-pch") and not plain.passes("-include-pch")
 
 
+def test_code_is_not_tied_to_the_builders_cpu(front):
+    front.write("value.cpp", '#ifdef __AES__\n#error\n#endif\nextern "C" int value() { return __AVX2__; }\n')
+    assert front.value("-march=native", "-mtune=native") == 1
+
+
 def test_one_more_target_needs_no_host_pass(make_front):
     project(make_front("a")).gpu_object()
     other = project(make_front("b", archs=["gfx942", "gfx1100"]))
