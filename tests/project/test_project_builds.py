@@ -82,6 +82,18 @@ setup(name="p", version="1", packages=[], ext_modules=modules, cmdclass={"build_
     assert build(script, files, sees="both") == ["a"]
 
 
+def test_include_paths_start_at_the_scripts_folder(build):
+    script = """
+options = dict(include_dirs=["one"], extra_compile_args={"nvcc": ["-Itwo", "-I", "three"], "cxx": []})
+commands = {"build_ext": BuildExtension.with_options(use_ninja=False)}
+modules = [CUDAExtension("a", ["a.cu"], **options)]
+setup(name="p", version="1", packages=[], ext_modules=modules, cmdclass=commands)
+"""
+    files = {f"{name}/{name}.h": "" for name in ("one", "two", "three")}
+    source = "#include <one.h>\n#include <two.h>\n#include <three.h>\n" + KERNEL
+    assert build(script, files | {"a.cu": source}, sees="both") == ["a"]
+
+
 def test_a_source_that_cannot_work_is_refused_before_any_compiles(build, tmp_path):
     with pytest.raises(RefusedError, match=r"fast\.cuh:2: Inline PTX"):
         build('build("a.cu", "b.cu")', {"a.cu": KERNEL, "b.cu": '#include "fast.cuh"', "fast.cuh": PTX})

@@ -17,6 +17,7 @@ from .hipify import original_of
 from .settings import LISTED_FILE, Attempt, HookSettings, Listed
 
 _GPU_SUFFIXES = (".cu", ".hip")
+_INCLUDE_FLAGS = ("-I", "-isystem", "-iquote", "-include")
 
 
 def patch_build_ext(module: Any, settings: HookSettings) -> None:
@@ -34,11 +35,38 @@ def patch_build_ext(module: Any, settings: HookSettings) -> None:
     def build_extensions(self: Any) -> None:
         windows.patch_compiler(self.compiler, settings["home"])
         _keep_objects_apart(self.compiler)
+        for extension in self.extensions:
+            _anchor_includes(extension)
         stock_build(self)
 
     stock_build = module.build_ext.build_extensions
     module.build_ext.finalize_options, module.build_ext.run = finalize_options, run
     module.build_ext.build_extensions = build_extensions
+
+
+def _anchored(path: str) -> str:
+    return os.path.abspath(path) if os.path.exists(path) else path
+
+
+def _anchored_flags(flags: list[str]) -> list[str]:
+    anchored = []
+    for before, flag in zip(["", *flags], map(str, flags), strict=False):
+        is_joined = flag.startswith("-I")
+        if is_joined or before in _INCLUDE_FLAGS:
+            anchored.append("-I" * is_joined + _anchored(flag.removeprefix("-I")))
+        else:
+            anchored.append(flag)
+    return anchored
+
+
+def _anchor_includes(extension: Any) -> None:
+    """ninja compiles in another folder. A script that does not use it counts on paths from its own."""
+    extension.include_dirs = [_anchored(folder) for folder in extension.include_dirs]
+    flags = extension.extra_compile_args
+    if isinstance(flags, dict):
+        extension.extra_compile_args = {tool: _anchored_flags(own) for tool, own in flags.items()}
+    else:
+        extension.extra_compile_args = _anchored_flags(flags)
 
 
 def _keep_objects_apart(compiler: Any) -> None:
