@@ -35,6 +35,7 @@ EVERYWHERE = {
     "dpp_from_inactive": lambda i, n: [-2, -1, 99 + i if i % 16 else -1][i % 3],
     "in_step_sum": lambda i, n: sum(range(100, 100 + n)),
     "pointer_sizes": lambda i, n: 3 + 8 * 4,
+    "wide_accesses": lambda i, n: 1007 + 10 * (i ^ 1),
 }
 ONLY = {
     64: {

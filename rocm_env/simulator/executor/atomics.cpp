@@ -46,6 +46,48 @@ const Instruction* atomic(Wave& wave, const Instruction* in) {
   return in + 1;
 }
 
+using Wide = unsigned __int128;
+thread_local u64 upper_halves[kLanes];  // of the last wide load, which the next instruction takes
+
+Wide* wide_place(Wave& wave, const Instruction* in, unsigned lane, Access access) {
+  const u64 address = wave.at<u64>(in->a)[lane];
+  u8* bytes = flat_bytes(wave, lane, address, sizeof(Wide), access);
+  if (address % sizeof(Wide)) bytes = bad_access(wave, lane, sizeof(Wide), "makes a misaligned 16-byte atomic");
+  return reinterpret_cast<Wide*>(bytes);
+}
+
+// Shared and private memory belong to one CPU thread, and their bytes need not be aligned here.
+bool is_aligned(const Wide* place) { return reinterpret_cast<u64>(place) % sizeof(Wide) == 0; }
+
+const Instruction* load_wide(Wave& wave, const Instruction* in) {
+  note_atomic_read(wave);
+  each_lane_in(wave.active, [&](unsigned lane) {
+    Wide *place = wide_place(wave, in, lane, Access::atomic_read), value;
+    if (is_aligned(place)) value = __atomic_load_n(place, __ATOMIC_ACQUIRE);
+    else memcpy(&value, static_cast<void*>(place), sizeof value);
+    wave.at<u64>(in->result)[lane] = value;
+    upper_halves[lane] = value >> 64;
+  });
+  return in + 1;
+}
+
+const Instruction* take_upper_half(Wave& wave, const Instruction* in) {
+  each_lane_in(wave.active, [&](unsigned lane) { wave.at<u64>(in->result)[lane] = upper_halves[lane]; });
+  return in + 1;
+}
+
+const Instruction* store_wide(Wave& wave, const Instruction* in) {
+  note_store(wave, in);
+  note_atomic_write(wave);
+  each_lane_in(wave.active, [&](unsigned lane) {
+    const Wide value = Wide(wave.at<u64>(in->c)[lane]) << 64 | wave.at<u64>(in->b)[lane];
+    Wide* place = wide_place(wave, in, lane, Access::atomic_write);
+    if (is_aligned(place)) __atomic_store_n(place, value, __ATOMIC_RELEASE);
+    else memcpy(static_cast<void*>(place), &value, sizeof value);
+  });
+  return in + 1;
+}
+
 // Double has the digits to round every narrower result correctly.
 template <auto combine, bool bfloat>
 u64 on_floats(const Update& u) {
@@ -83,6 +125,7 @@ const Operations operations{
     INTEGER("usub_cond", u.old >= u.operand ? u.old - u.operand : u.old),
     INTEGER("usub_sat", u.old >= u.operand ? u.old - u.operand : 0),
     FLOAT(fadd), FLOAT(fsub), FLOAT(fmax), FLOAT(fmin),
+    {"load_atomic16", load_wide}, {"upper_half", take_upper_half}, {"store_atomic16", store_wide},
 };
 
 }  // namespace

@@ -8,6 +8,7 @@ from rocm_env.simulator.translator import integers
 from rocm_env.simulator.translator.control_flow import CONTROL_FLOW
 from rocm_env.simulator.translator.intrinsics import INTRINSICS
 from rocm_env.simulator.translator.matrices import multiply_matrices
+from rocm_env.simulator.translator.memory_assembly import ACCESS, access_memory
 from rocm_env.simulator.translator.scope import Scope, Value
 from rocm_env.simulator.translator.syntax import Tokens, UnsupportedError, string_bytes
 from rocm_env.simulator.translator.types import Type
@@ -74,6 +75,8 @@ def call_assembly(scope: Scope, result: Type, tokens: Tokens) -> Value:
     inputs = [each for each in constraints.strip('"').split(",") if each and each[0] not in "=~"]
     if text == _SOFTWARE_PRODUCT:
         scope.program.act("matrix_in_software")
+    if access := ACCESS.fullmatch(text):
+        return access_memory(scope, result, access, parse_arguments(scope, tokens))
     if _ONLY_WAITS.fullmatch(text):
         arguments = parse_arguments(scope, tokens)
         tied = sorted((int(each), index) for index, each in enumerate(inputs) if each.isdigit())

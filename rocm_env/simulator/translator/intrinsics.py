@@ -152,6 +152,19 @@ def _reduce(operation: str, scope: Scope, type_: Type, arguments: list[Value]) -
     return [result]
 
 
+def _insert_vector(scope: Scope, _: Type, arguments: list[Value]) -> list[int]:
+    whole, part, index = arguments
+    elements, start = whole.elements(), scope.program.known[index.register]
+    elements[start : start + len(part.elements())] = part.elements()
+    return [register for element in elements for register in element]
+
+
+def _extract_vector(scope: Scope, type_: Type, arguments: list[Value]) -> list[int]:
+    whole, index = arguments
+    rest = whole.elements()[scope.program.known[index.register] :]
+    return [register for element in rest for register in element][: len(type_.leaves)]
+
+
 def _move_bytes(scope: Scope, _: Type, arguments: list[Value]) -> list[int]:
     program, (destination, source, size, *_rest) = scope.program, arguments
     copying = source.type.kind == "ptr"
@@ -310,6 +323,8 @@ INTRINSICS.update(
         "amdgcn.mulhi.i24": partial(_multiply_24_high, True),
         "amdgcn.mulhi.u24": partial(_multiply_24_high, False),
         "amdgcn.addrspacecast.nonnull": _cast_pointer,
+        "vector.insert": _insert_vector,
+        "vector.extract": _extract_vector,
         "ldexp": _ldexp,
         "amdgcn.fdot2": _dot_halves,
     }

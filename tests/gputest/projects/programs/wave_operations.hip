@@ -58,6 +58,25 @@ __device__ int pointer_sizes(int lane) {
          4 * __builtin_amdgcn_is_shared(pointers[1]) + 8 * sizeof((__attribute__((address_space(3))) int*)board);
 }
 
+#ifdef __GFX9__
+#define WIDE "dwordx4"
+#else
+#define WIDE "b128"
+#endif
+#ifdef __GFX12__
+#define WAIT "\ns_wait_loadcnt_dscnt 0"
+#else
+#define WAIT "\ns_waitcnt 0"
+#endif
+__device__ __uint128_t wide[64];
+
+__device__ int wide_accesses(int lane, int v) {
+  __uint128_t value = __uint128_t(v) << 64 | 7;
+  asm volatile("flat_store_" WIDE " %0, %1" WAIT : : "v"(wide + lane), "v"(value) : "memory");
+  asm volatile("flat_load_" WIDE " %0, %1" WAIT : "=v"(value) : "v"(wide + (lane ^ 1)) : "memory");
+  return 10 * int(value >> 64) + int(value);
+}
+
 int main() {
   SHOW(wave_size, warpSize);
   SHOW(lane_id, __lane_id());
@@ -82,6 +101,7 @@ int main() {
   SHOW(dpp_from_inactive, lane % 3 ? DPP(0x111, 15, 15, false) : -2);
   SHOW(in_step_sum, in_step_sum(lane, v));
   SHOW(pointer_sizes, pointer_sizes(lane));
+  SHOW(wide_accesses, wide_accesses(lane, v));
   SHOW(wave_shr, WAVE64(DPP(0x138, 15, 15, false)));
   SHOW(wave_rol, WAVE64(DPP(0x134, 15, 15, false)));
   SHOW(row_bcast15, WAVE64(DPP(0x142, 0b1010, 15, false)));
