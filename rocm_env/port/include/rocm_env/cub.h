@@ -2,8 +2,7 @@
 #pragma once
 
 #ifdef __HIPCC__
-#include <hipcub/hipcub.hpp>
-
+#include "cub/float_radix_sort.h"  // first, as it must precede hipCUB
 #include "cub/radix_sort.h"
 #include "cub/warps.h"
 
