@@ -11,8 +11,8 @@ from rocm_env.simulator.translator.types import Type
 
 _SIZES = {"byte": 1, "short": 2, "dword": 4, "dwordx2": 8, "dwordx4": 16, "b128": 16}
 ACCESS = re.compile(
-    rf"(?:flat|global|ds)_(?P<action>load|read|store|write)_(?P<sign>[su]?)(?P<size>{'|'.join(_SIZES)}) \$0, \$1"
-    r"(?: +(?:off|glc|slc|dlc|sc0|sc1|nt|th:\w+|scope:\w+))*\s+s_wait[^\n]*\s*"
+    rf"(?:flat|global|ds)_(?P<action>load|read|store|write)_(?P<sign>[su]?)(?P<size>{'|'.join(_SIZES)})"
+    r" \$0, \$1(?: +(?:off|glc|slc|dlc|sc0|sc1|nt|th:\w+|scope:\w+))*\s+s_wait[^\n]*\s*"
 )
 
 
