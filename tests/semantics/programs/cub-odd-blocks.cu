@@ -22,9 +22,10 @@ __global__ void kernel(int* out, int n) {
   const int sum = Reduce(reduce).Sum(keys[0]);
   if (me / 32 != 0) cub::WarpScan<int>(warps[me / 32]).InclusiveSum(me, in_warp);
   __syncthreads();
+  const int second = keys[1];  // a transposing store may change its items
   Store(store).Store(tile, keys);
   __syncthreads();
-  out[me] = before + 7 * keys[1] + 3 * tile[191 - me] + 1000 * in_warp + (me ? 0 : 100000 * sum);
+  out[me] = before + 7 * second + 3 * tile[191 - me] + 1000 * in_warp + (me ? 0 : 100000 * sum);
 }
 
 int main() {
