@@ -27,6 +27,7 @@ def program(build):
         ("past_shared", "writes 4 bytes at offset 508 of 508 bytes of shared"),
         ("past_private", "of 32 bytes of private memory"),
         ("host_pointer", "which is not GPU memory"),
+        ("racing_index", "A barrier may be missing: the block got junk"),
         ("null_pointer", "through a null pointer"),
         ("after_free", "in an allocation that was freed"),
         ("long_copy", "hipMemcpy reads 404 bytes at offset 0 of an allocation of 400 bytes"),

@@ -22,6 +22,7 @@ u8* junk(u64 size) {
 template <class Describe>
 u8* doubtful_read(const Wave& wave, unsigned lane, u64 size, Describe what) {
   const Doubt doubt = wave.kernel().place_of(wave.current).in_library ? Doubt::hint : Doubt::warning;
+  if (doubt == Doubt::warning) wave.block->junk_read = wave.current;
   if (wants(doubt)) note(doubt, describe(wave, lane, what()));
   return junk(size);
 }
@@ -36,7 +37,12 @@ bool is_last_word(u64 offset, u64 size, Access access, u64 limit) {
 }  // namespace
 
 u8* bad_access(Wave& wave, unsigned lane, u64 size, const std::string& what) {
-  if (!goes_on_after_memory_faults() || size > kLongestDroppedAccess) fail(wave, lane, ProblemKind::bad_access, what);
+  if (!goes_on_after_memory_faults() || size > kLongestDroppedAccess) {
+    const Instruction* read = wave.block->junk_read;
+    const std::string cause =
+        read ? ". A barrier may be missing: the block got junk from a racing or stray read" + wave.kernel().where(read) : "";
+    throw Problem{ProblemKind::bad_access, describe(wave, lane, what) + cause};
+  }
   thread_local const Instruction* last_logged = nullptr;
   if (std::exchange(last_logged, wave.current) != wave.current) {
     log_memory_fault(wave.kernel().where(wave.current), describe(wave, lane, what));

@@ -114,7 +114,7 @@ void BlockRunner::begin(u64 block_number) {
   block_.index[0] = block_number % grid.x;
   block_.index[1] = block_number / grid.x % grid.y;
   block_.index[2] = block_number / grid.x / grid.y;
-  block_.store_without_barrier = nullptr;
+  block_.store_without_barrier = block_.junk_read = nullptr;
   block_.barrier_time = block_.tick();
   block_.changed = true;
   block_.polled = block_.dozed = false;

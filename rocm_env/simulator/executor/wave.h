@@ -48,6 +48,7 @@ struct Block {
   // The last store of a wave that then ended while others waited at a barrier.
   const Instruction* store_without_barrier = nullptr;
   unsigned thread_without_barrier = 0;
+  const Instruction* junk_read = nullptr;  // the last one, which may be the cause of a bad access
 
   u32 tick() { return time += kMaxWaves; }
 };

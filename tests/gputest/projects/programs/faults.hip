@@ -76,6 +76,13 @@ KERNEL(last_word) { atomicOr(data, *data & one); }
 
 __global__ __launch_bounds__(64) void bounded(int*, int) {}
 
+KERNEL(racing_index) {
+  __shared__ int index;
+  if (T == 0) index = one;
+  __builtin_amdgcn_wave_barrier();
+  data[index] = 1;
+}
+
 int main(int count, char** arguments) {
   const std::string name = arguments[1];
   int *data, on_host[101];
@@ -83,6 +90,7 @@ int main(int count, char** arguments) {
 #define RUN(kernel) if (name == #kernel) kernel<<<1, 128>>>(data, 1)
   RUN(write_past_end); RUN(read_before_start); RUN(plain_write); RUN(past_shared); RUN(past_private);
   RUN(barrier_in_branch); RUN(barrier_for_some_waves); RUN(uneven_barriers); RUN(missing_barrier);
+  RUN(racing_index);
   RUN(endless); RUN(asserting); RUN(misaligned); RUN(assembly); RUN(assembly_not_reached); RUN(heap); RUN(unknown_intrinsic);
   RUN(waiting_for_a_later_wave); RUN(last_word); RUN(bounded); RUN(read_past_shared);
   RUN(deadlock);
