@@ -33,7 +33,7 @@ PREFIXES = {
 _DECIDED_ELSEWHERE = re.compile(r"USE_CUDA|CUDA(RT)?_VERSION|__CUDA_ARCH__|cub(::.*)?|CUB_PTX_WARP_THREADS")
 # Our own headers supply these. HIP's have another encoding on some targets, or give other numbers.
 _SUPPLIED = re.compile(
-    r"__nv_(fp8|cvt_|saturation)\w*|__NV_(E[45]M[23]|NOSAT|SATFINITE)|cudaRound\w+|CUDART_\w+"
+    r"__nv_(fp8|cvt_|saturation)\w*|__NV_(E[45]M[23]|NOSAT|SATFINITE)|cudaRound\w+|CUDART_\w+|nvtx\w+"
     r"|curand(_(init|uniform|normal|log_normal|poisson|Philox4)\w*|4|State(XORWOW|Philox4_32_10)?(_t)?)?"
 )
 _QUALIFIED_NAME = re.compile(r"\w+(::\w+)*")
