@@ -76,7 +76,9 @@ class WarmUpRun:
     def _with_original_sources(self, port: Port) -> Iterator[None]:
         """The calls are then the same from a clone and from the package. They stay if any was captured."""
         originals = {
-            (Path(name).name, encode(text)): self.project / name for name, text in port.changes.items()
+            (Path(name).name, encode(text)): self.project / name
+            for name, text in port.changes.items()
+            if not name.endswith(".py")  # which goes on hearing of the GPU that its kernels are built for
         }
         names = {name for name, _ in originals}
         paths = (

@@ -13,8 +13,11 @@ from rocm_env.project.loads.calls import describe
 from rocm_env.project.loads.finding import loading_files, loads_at_import
 
 LAZY = """
+import torch
 from pathlib import Path
 from torch.utils import cpp_extension
+
+CAPABILITY = torch.cuda.get_device_capability()
 
 def shift(x, step):
     source = Path(__file__).with_name("shift.cu").read_text().replace("PyInit_shift", f"PyInit_shift{step}")
@@ -83,6 +86,7 @@ def test_a_command_is_the_warm_up(lazy):
     assert (cell["tests"]["passed"], cell["tests"]["kernels_launched"]) == (2, 1)
     shipped = {Path(name).name: copy.read_bytes() for name, copy in members(Path(cell["package"]))}
     assert shipped["shift.cu"] == (lazy / "ops/shift.cu").read_bytes()
+    assert b"(8, 0)" in shipped["shift.py"]
 
 
 @pytest.mark.slow
