@@ -22,6 +22,7 @@ _FOR_ANY_MACHINE = {"-march=native": "-march=x86-64-v3", "-mtune=native": "-mtun
 RELOCATABLE = "-fgpu-rdc"
 _ONE_SIDE = ("--cuda-host-only", "--offload-host-only")  # from CMake's probes; both sides are always run
 _LAST_WINS = re.compile(r"^(?:-O(?=[0-3sz]?$)|-std=|-fPIC$|-pthread$|-fopenmp=)")
+_CUDA_NAME = re.compile(r"^(?:_*nv_|cuda|CUDA_[RC]_|cublas|CUBLAS_)\w+$")
 _OUTPUTS = (".o", ".o.d", ".partial")
 _PATH_MAPS = ("-fdebug-prefix-map", "-ffile-prefix-map", "-fmacro-prefix-map")
 
@@ -119,6 +120,13 @@ def _last_of_each(flags: list[str]) -> list[str]:
     ]
 
 
+def _hip_name(found: re.Match[str]) -> str:
+    """The porter never sees a name that is given as -DTYPE=__nv_bfloat16."""
+    from rocm_env.port.names import name_table  # slow to load, and seldom needed
+
+    return name_table(None).get(found[0], found[0])
+
+
 def host_pass(session: Session, source: Source, options: Sequence[Option]) -> Pass:
     """The device passes are made from this one."""
     gpu = source.language == "hip"
@@ -140,7 +148,7 @@ def host_pass(session: Session, source: Source, options: Sequence[Option]) -> Pa
                 search.append(("-idirafter" if is_prefix else flag, folder))
         elif flag == "-D":
             name, equals, text = value.partition("=")
-            macros[name] = text if equals else "1"
+            macros[name] = _CUDA_NAME.sub(_hip_name, text) if equals else "1"
         elif flag == "-U":
             macros[value] = None
         elif flag == "-include":

@@ -41,6 +41,13 @@ def test_code_is_not_tied_to_the_builders_cpu(front):
     assert front.value("-march=native", "-mtune=native") == 1
 
 
+def test_a_macro_on_the_command_line_may_name_cudas_type(front):
+    front.write(
+        "value.cpp", '#include <hipblas/hipblas.h>\nextern "C" int value() { return sizeof(TYPE); }\n'
+    )
+    assert front.value("-D__HIP_PLATFORM_AMD__", "-DTYPE=__nv_bfloat162") == 4
+
+
 def test_one_more_target_needs_no_host_pass(make_front):
     project(make_front("a")).gpu_object()
     other = project(make_front("b", archs=["gfx942", "gfx1100"]))

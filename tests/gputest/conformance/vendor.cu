@@ -44,8 +44,8 @@ void products(cublasHandle_t handle, const std::string& name, Gemm gemm, Strided
   show(name + "_batched", c);
 }
 
-template <class In, class Out, class Scalar>
-void mixed_products(cublasHandle_t handle, const std::string& name, cudaDataType in, cudaDataType out, cublasComputeType_t compute) {
+template <class In, class Out, class Scalar, class Compute>
+void mixed_products(cublasHandle_t handle, const std::string& name, cudaDataType in, cudaDataType out, Compute compute) {
   const auto a = numbers<In>(1), b = numbers<In>(2);
   const auto c = numbers<Out>(3);
   const Scalar one = Scalar(1.f);
@@ -88,7 +88,7 @@ void dense() {
   products<__half>(handle, "half", cublasHgemm, cublasHgemmStridedBatched, cublasHgemmBatched);
   mixed_products<__half, __half, __half>(handle, "ex_half", CUDA_R_16F, CUDA_R_16F, CUBLAS_COMPUTE_16F);
   mixed_products<__half, float, float>(handle, "ex_half_to_single", CUDA_R_16F, CUDA_R_32F, CUBLAS_COMPUTE_32F);
-  mixed_products<__nv_bfloat16, __nv_bfloat16, float>(handle, "ex_bfloat", CUDA_R_16BF, CUDA_R_16BF, CUBLAS_COMPUTE_32F);
+  mixed_products<__nv_bfloat16, __nv_bfloat16, float>(handle, "ex_bfloat", CUDA_R_16BF, CUDA_R_16BF, CUDA_R_32F);
   mixed_products<signed char, int, int>(handle, "ex_bytes", CUDA_R_8I, CUDA_R_32I, CUBLAS_COMPUTE_32I);
   vectors<float>(handle, "single", cublasSgemv, cublasSaxpy, cublasSscal, cublasScopy, cublasSdot, cublasSger, cublasSgeam);
   vectors<double>(handle, "twice", cublasDgemv, cublasDaxpy, cublasDscal, cublasDcopy, cublasDdot, cublasDger, cublasDgeam);
