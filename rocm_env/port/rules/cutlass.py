@@ -31,6 +31,9 @@ def take_branches_for_clang(source: Source) -> None:
     if is_part_of_cutlass(source):
         for use in source.find({"__CUDA__"}):
             source.replace(*use.span(), "__HIP__")
+        # A misspelt member in templates that nothing uses, where only clang looks.
+        for use in source.find({"set_slice3x3"}):
+            source.replace(*use.span(), "set_slice_3x3")
 
 
 def pose_for(source: Source, pose: Pose) -> Pose:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 
 from rocm_env.port.project import Project
-from rocm_env.port.rules.cutlass import installed_cutlass_includes
+from rocm_env.port.rules.cutlass import installed_cutlass_includes, is_part_of_cutlass
 from rocm_env.port.source import Source
 
 _COMMON = "rocm_env/libcu/std.h"
@@ -25,6 +25,10 @@ HEADERS = {
         ("cuda/pipeline", "cuda_pipeline.h", "cuda_pipeline_primitives.h"), "rocm_env/pipeline.h"
     ),
 }
+# What a radix sort's decomposer returns, which rocPRIM takes only as a tuple of its own.
+_DECOMPOSER = re.compile(
+    r"cuda::std::tuple\s*<[^;{}()]*&\s*>\s*operator\s*\(\s*\)[^{;]*\{\s*return\s*(?:(\{)[^;]*(\})\s*;)?"
+)
 _IN_A_MACRO = re.compile(r"<cuda/std/\w+>")
 
 
@@ -49,13 +53,23 @@ def _redirect_includes(source: Source, project: Project) -> bool:
     return has_libcu
 
 
+def _use_std(source: Source) -> None:
+    decomposers = list(_DECOMPOSER.finditer(source.code)) if "RadixSort" in source.code else []
+    for found in (each for each in decomposers if each[1]):  # that tuple cannot be made from braces
+        source.replace(*found.span(1), " rocprim::tie(")
+        source.replace(*found.span(2), ")")
+    for use in source.find({"cuda"}):
+        is_outermost = not re.search(r"\w::$", source.code[max(0, use.start() - 3) : use.start()])
+        if is_outermost and source.code.startswith("::std::", use.end()):
+            is_key = any(each.start() <= use.start() <= each.end() + len("::") for each in decomposers)
+            source.replace(use.start(), use.end() + len("::std"), "rocprim" if is_key else "std")
+            source.report(use.start(), "NVHDR", "mended", "cuda::std becomes std.")
+
+
 def supply_libcu(project: Project, sources: Sequence[Source]) -> None:
-    if sum(_redirect_includes(source, project) for source in sources):
-        return
+    with_libcu = {source.name for source in sources if _redirect_includes(source, project)}
     # On NVIDIA's side CUB and Thrust bring libcu++ in, and here they bring std.
     for source in sources:
-        for use in source.find({"cuda"}):
-            is_outermost = not re.search(r"\w::$", source.code[max(0, use.start() - 3) : use.start()])
-            if is_outermost and source.code.startswith("::std::", use.end()):
-                source.replace(use.start(), use.end() + len("::"), "")
-                source.report(use.start(), "NVHDR", "mended", "cuda::std becomes std.")
+        has_cub = any(each.name.startswith(("cub/", "thrust/")) for each in project.included[source.name])
+        if not with_libcu or (has_cub and source.name not in with_libcu and not is_part_of_cutlass(source)):
+            _use_std(source)

@@ -14,14 +14,29 @@
 #undef blockDim
 #undef gridDim
 
+#include <utility>
+
 namespace rocm_env {
 
 template <class Sdk>
 struct Index : Sdk {
   __device__ __attribute__((always_inline)) operator uint3() const { return {this->x, this->y, this->z}; }
+
+  // For `auto [x, y, z] = blockIdx`.
+  template <std::size_t axis>
+  __device__ __attribute__((always_inline)) unsigned get() const {
+    return axis == 0 ? unsigned(this->x) : axis == 1 ? unsigned(this->y) : unsigned(this->z);
+  }
 };
 
 }  // namespace rocm_env
+
+template <class Sdk>
+struct std::tuple_size<rocm_env::Index<Sdk>> : std::integral_constant<std::size_t, 3> {};
+template <std::size_t axis, class Sdk>
+struct std::tuple_element<axis, rocm_env::Index<Sdk>> {
+  using type = unsigned;
+};
 
 #define ROCM_ENV_INDEX(name) \
   extern const __device__ __attribute__((weak)) rocm_env::Index<std::remove_const_t<decltype(rocm_env_sdk_##name)>> name;
