@@ -100,3 +100,19 @@ def test_the_users_own_python_agrees_under_run(tmp_path):
     (tmp_path / "ask.py").write_text(f"import aware, torch\nprint({question}, *aware.answer)")
     done = rocm_env("run", "--gfx", "gfx942", "--runner", "simulator", "--", "python", "ask.py", cwd=tmp_path)
     assert done.stdout == "(8, 0) 32 (9, 4) 64\n"
+
+
+@pytest.mark.parametrize(
+    ("rest", "is_shown"),
+    [
+        ("#endif", True),
+        ("#else\n__device__ int twice(int x) { return x + x; }\n#endif", False),
+        ("#endif\n#ifndef __CUDA_ARCH__\nint twice(int x) { return x + x; }\n#endif", False),
+        ("#define FAST\n#endif", False),
+    ],
+)
+def test_the_host_pass_sees_device_functions_that_only_kernels_call(port, rest, is_shown):
+    helper = "__device__ int twice(int x) { return 2 * x; }"
+    text = f"#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800\n{helper}\n{rest}\n{KERNEL}"
+    condition = port({"k.cu": text}).files["k.cu"].splitlines()[0]
+    assert (condition == "#if defined(__HIPCC__) && (800 * __HIPCC__) >= 800") == is_shown

@@ -15,6 +15,7 @@ from rocm_env.port.lexer import before
 from rocm_env.port.platforms import ARCH_MACRO, DEFAULT_POSE, NVCC_MACRO, POSED_MACROS, Pose
 from rocm_env.port.project import Project
 from rocm_env.port.rules import cutlass, other_branches
+from rocm_env.port.rules.device_declarations import conditions_for_both_passes
 from rocm_env.port.rules.gpu_queries import reads_capability
 from rocm_env.port.source import Source
 from rocm_env.port.vendored import library_folder
@@ -49,6 +50,7 @@ def _rewrite(source: Source, pose: Pose) -> None:
     # A project's own #define of one of these is a stand-in for an editor or another compiler.
     defined = {d.start for d in source.directives if d.name in ("define", "undef")}
     own = {m for m in source.own_macros & POSED_MACROS if _is_surely_defined(source, m)}
+    for_both = conditions_for_both_passes(source)
     for use in source.find(POSED_MACROS - source.never_defined - own):
         directive = source.directive_at(use.start())
         behind = before(source.code, use.start())[-40:]
@@ -61,7 +63,7 @@ def _rewrite(source: Source, pose: Pose) -> None:
         if (value := told.macros().get(use[0])) is None:
             continue
         is_from_nvcc = use[0].startswith("__")
-        if use[0] == ARCH_MACRO:
+        if use[0] == ARCH_MACRO and not (directive and directive.start in for_both):
             source.replace(*use.span(), f"ROCM_ENV_SM_{value}")
         elif use[0] == NVCC_MACRO or re.search(r"(?:\bdefined\s*\(?|ifn?def)$", behind):
             source.replace(*use.span(), "__HIPCC__" if is_from_nvcc else "HIP_VERSION")

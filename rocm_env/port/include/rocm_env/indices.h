@@ -13,6 +13,10 @@
 #undef blockIdx
 #undef blockDim
 #undef gridDim
+// HIP leaves these defined, and projects have constants of the same names.
+#undef MASK1
+#undef MASK2
+#undef HW_ID
 
 #include <utility>
 

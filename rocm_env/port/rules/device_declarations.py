@@ -1,0 +1,50 @@
+"""Finds `__device__` functions that `#if __CUDA_ARCH__` hides from the host pass.
+
+nvcc's host pass skips the bodies of device functions, so they can call such a function. clang's checks
+them, and so must see it too.
+"""
+
+from __future__ import annotations
+
+import re
+
+from rocm_env.port.branches import Chain, Live
+from rocm_env.port.functions import Function
+from rocm_env.port.platforms import ARCH_MACRO
+from rocm_env.port.source import Source
+
+_CHANGES_THE_HOST = re.compile(r"(?m)__global__|^[ \t]*#[ \t]*(?:define|undef|include|error)\b")
+_EMITTED_ONLY_IF_USED = re.compile(r"inline|\b(?:static|template|constexpr)\b")
+
+
+def _functions(source: Source, chain: Chain) -> list[Function]:
+    return [function for body in chain.bodies() for function in source.functions.within(*body)]
+
+
+def _is_harmless_on_the_host(function: Function) -> bool:
+    head = function.head
+    return "__device__" in head and ("__host__" not in head or bool(_EMITTED_ONLY_IF_USED.search(head)))
+
+
+def conditions_for_both_passes(source: Source) -> set[int]:
+    """The offsets of the `#if`s that the host pass is to decide as the device pass does."""
+    chains = [
+        chain
+        for chain in source.chains
+        if ARCH_MACRO in chain.macros and not source.functions.hold(chain.heads[0].start)
+    ]
+    defined = {chain: _functions(source, chain) for chain in chains}
+    found = set()
+    for chain, functions in defined.items():
+        (start, end), *other_branches = chain.bodies()
+        # Another condition may give the host its own version.
+        elsewhere = {each.name for other in chains if other is not chain for each in defined[other]}
+        if (
+            functions
+            and not other_branches
+            and source.under_hip.at(start) != Live.NO
+            and not _CHANGES_THE_HOST.search(source.code, start, end)
+            and all(_is_harmless_on_the_host(each) and each.name not in elsewhere for each in functions)
+        ):
+            found.add(chain.heads[0].start)
+    return found
