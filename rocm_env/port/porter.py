@@ -32,6 +32,7 @@ from rocm_env.port.rules import (
     pragmas,
     random_numbers,
     renames,
+    restrict,
     retired,
     vector_initialisers,
     warps,
@@ -125,6 +126,7 @@ def plan_port(root: Path, torch_dir: Path | None, options: PortOptions | None = 
     for source in sources:
         includes.redirect_includes(source, project, headers)
         launches.join_launch_brackets(source)
+        restrict.drop_misplaced_restrict(source)
         vector_initialisers.complete_initialisers(source)
         random_numbers.report_other_sequences(source)
         drift.follow_torch(source)

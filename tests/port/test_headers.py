@@ -41,7 +41,8 @@ def test_every_name_and_header_that_we_map_exists_in_the_sdk(toolbox, default_sd
     needs_torch = ("rocm_env/thc.h", "ATen/")
     headers = sorted({name for name in header_table(None).values() if not name.startswith(needs_torch)})
     lines = [f"#include <{name}>" for name in (PRELUDE, *headers, "thrust/execution_policy.h")]
-    for number, name in enumerate(sorted(set(own_names().values()))):
+    names = {name for name in own_names().values() if name[0] not in "(0123456789"} - {"int"}
+    for number, name in enumerate(sorted(names)):
         use = f"using namespace {name};" if "::" in name else f"using ::{name};"
         lines += [f"#ifndef {name.replace('::', '_')}", f"namespace probe{number} {{ {use} }}", "#endif"]
     command = [

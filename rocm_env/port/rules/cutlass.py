@@ -11,6 +11,7 @@ from rocm_env.port.source import Source
 
 HEADER = re.compile(r"(?:^|/)(?:cutlass|cute)/")
 _LAST_TOOLKIT_BEFORE_SM_90 = 11070
+_NEGATED_HALF = re.compile(r"(?<== )-(reinterpret_cast<__half const ?&>\([^;()\n]*\))")
 
 
 def installed_cutlass_includes(source: Source, project: Project) -> list[int]:
@@ -31,9 +32,11 @@ def take_branches_for_clang(source: Source) -> None:
     if is_part_of_cutlass(source):
         for use in source.find({"__CUDA__"}):
             source.replace(*use.span(), "__HIP__")
-        # A misspelt member in templates that nothing uses, where only clang looks.
+        # Older releases have errors in templates that nothing uses, where only clang looks.
         for use in source.find({"set_slice3x3"}):
             source.replace(*use.span(), "set_slice_3x3")
+        for found in _NEGATED_HALF.finditer(source.code):
+            source.replace(*found.span(), f"__hneg({found[1]})")
 
 
 def pose_for(source: Source, pose: Pose) -> Pose:

@@ -21,7 +21,7 @@ ROCM_ENV_ANYWHERE float faithful_float(__hip_bfloat16 value) { return __bfloat16
 
 template <class T>
 constexpr bool is_fp8_source =
-    std::is_arithmetic<T>::value || std::is_same<T, __half>::value || std::is_same<T, __hip_bfloat16>::value;
+    __is_arithmetic(T) || std::is_same<T, __half>::value || std::is_same<T, __hip_bfloat16>::value;
 
 template <class T>
 ROCM_ENV_ANYWHERE unsigned char to_fp8(T source, __nv_saturation_t limit, __nv_fp8_interpretation_t format) {

@@ -8,7 +8,7 @@
 namespace rocm_env {
 
 template <class A, class B>
-using common_number = typename std::enable_if<std::is_arithmetic<A>::value && std::is_arithmetic<B>::value,
+using common_number = typename std::enable_if<__is_arithmetic(A) && __is_arithmetic(B),
                                               std::common_type<int, A, B>>::type::type;
 
 // As fmin and fmax do, these pass over a NaN.

@@ -13,8 +13,9 @@
 
 namespace rocm_env {
 
+// Not std::is_arithmetic: libstdc++'s calls a host function, which clang refuses in some device declarations.
 template <class T>
-constexpr bool is_number = std::is_arithmetic<T>::value || std::is_enum<T>::value || std::is_same<T, _Float16>::value ||
+constexpr bool is_number = __is_arithmetic(T) || std::is_enum<T>::value || std::is_same<T, _Float16>::value ||
                            std::is_same<T, __bf16>::value;
 
 // A Format has the types Raw and Native, and encodes a float, rounding to nearest, and decodes to one.

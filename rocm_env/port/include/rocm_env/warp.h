@@ -34,7 +34,7 @@ ROCM_ENV_DEVICE T read_lane(T value, unsigned wave_lane) {
 }
 
 // CUDA has no shuffle for small integers, so they arrive as int. Classes keep their type.
-template <class T, bool = std::is_arithmetic<T>::value>
+template <class T, bool = __is_arithmetic(T)>
 struct shuffled {
   using type = T;
 };
