@@ -28,6 +28,9 @@ from rocm_env.simulator.libraries import (
 )
 from rocm_env.simulator.torch_device.startup import PROBLEMS_VARIABLE, TORCH_VARIABLE
 
+# A ROCm torch brings these along, so extensions call them without linking them.
+_LINKED_BY_TORCH = ("hipblas", "hipblaslt", "hipfft", "hiprand", "hiprtc", "hipsolver", "hipsparse", "rccl")
+
 
 def _translator(cache: Path) -> Path:
     """A script that starts the translator in this Python, whatever the simulated process has set."""
@@ -41,7 +44,11 @@ def _translator(cache: Path) -> Path:
 
 
 def add_cuda_device(
-    environment: dict[str, str], builder: NativeBuilder, python: Path, libraries: Sequence[Path]
+    environment: dict[str, str],
+    builder: NativeBuilder,
+    python: Path,
+    libraries: Sequence[Path],
+    vendor: Sequence[Path] = (),
 ) -> None:
     """Gives the CPU torch of `python` a `cuda` device, over whichever HIP run time `environment` leads to."""
     torch = torch_layout(builder.prefix, python)
@@ -56,6 +63,7 @@ def add_cuda_device(
         {
             "torch": str(torch.package_dir),
             "libraries": list(map(str, loaded)),
+            "vendor": list(map(str, vendor)),
             "gaps": gaps and str(gaps),
             "hip": builder.sdk.hip_version,
             "rocm": builder.sdk.rocm_version,
@@ -103,5 +111,6 @@ def simulator_environment(
         environment["ROCM_ENV_SIM_REPORT_MEMORY_FAULTS"] = "1"
     prepend(environment, "LD_LIBRARY_PATH", runtime)
     if python and torch:
-        add_cuda_device(environment, builder, python, libraries)
+        vendor = [path for name in _LINKED_BY_TORCH if (path := runtime / f"lib{name}.so").exists()]
+        add_cuda_device(environment, builder, python, libraries, vendor)
     return environment

@@ -23,8 +23,8 @@ def _import_with_device(torch: ModuleType, execute: Callable[[ModuleType], None]
     ctypes.CDLL(os.path.join(settings["torch"], "lib/libtorch_global_deps.so"), os.RTLD_GLOBAL)
     ctypes.CDLL(os.environ[PROBLEMS_VARIABLE], os.RTLD_GLOBAL)
     *_, library = (ctypes.CDLL(each) for each in settings["libraries"])
-    if settings["gaps"]:
-        ctypes.CDLL(settings["gaps"], os.RTLD_GLOBAL)
+    for each in filter(None, [*settings["vendor"], settings["gaps"]]):
+        ctypes.CDLL(each, os.RTLD_GLOBAL)
     execute(torch)
     from rocm_env.simulator.torch_device.cuda_module import adapt_torch
 

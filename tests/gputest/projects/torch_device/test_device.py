@@ -1,12 +1,17 @@
 """What upstream suites expect of the `cuda` device. `pytest --gfx native` runs these on a real GPU."""
 
 import copy
+import ctypes
 import io
 
 import pytest
 import torch
 
 CUDA = torch.device("cuda:0")
+
+
+def test_torch_brings_its_blas_along():
+    assert hasattr(ctypes.CDLL(None), "hipblasGemmEx" if torch.version.hip else "cublasGemmEx")
 
 
 def test_the_device_is_there():
