@@ -91,6 +91,19 @@ class WarmUpRun:
         for path, content in {} if any(self.work.glob("captured/*")) else ported.items():
             path.write_bytes(content)
 
+    @contextmanager
+    def _leaving_nothing_behind(self) -> Iterator[None]:
+        """Some projects compile in a folder beside their code, which would go into the package."""
+        site = self.installed.site_packages
+        folders = [site / name for name in top_level_modules(list(self.installed.files))]
+        before = {path for folder in folders for path in folder.rglob("*")}
+        yield
+        for path in sorted({path for folder in folders for path in folder.rglob("*")} - before, reverse=True):
+            if path.is_dir() and not path.is_symlink():
+                path.rmdir()
+            else:
+                path.unlink()
+
     def _session(self) -> Session:
         site, archs, cache = self.installed.site_packages, self.build.archs, Path(self.build.cache)
         session = open_home(self.work / "home", self.tools, archs, cache=cache, ported=None)
@@ -188,7 +201,7 @@ class WarmUpRun:
         python = shlex.join([str(self.tools.python.executable), "-c", _IMPORT_EACH, *callers])
         command = self.settings.warm_up or f"importing {', '.join(callers) or 'nothing'}"
         session = self._session()
-        with self._with_original_sources(port):
+        with self._with_original_sources(port), self._leaving_nothing_behind():
             shell = ["/bin/sh", "-c", self.settings.warm_up or python]
             succeeded, said = run_build(shell, self.project, self._variables(session), sys.stdout.buffer)
         findings = self._judge(session, command, succeeded=succeeded, said=said)

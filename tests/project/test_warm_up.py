@@ -21,9 +21,10 @@ CAPABILITY = torch.cuda.get_device_capability()
 
 def shift(x, step):
     source = Path(__file__).with_name("shift.cu").read_text().replace("PyInit_shift", f"PyInit_shift{step}")
+    (beside := Path(__file__).with_name("build")).mkdir(exist_ok=True)
     module = cpp_extension.load_inline(
         f"shift{step}", [], source, extra_cuda_cflags=[f"-DSTEP={step}"], no_implicit_headers=True,
-        extra_include_paths=[str(Path(__file__).parent)],
+        extra_include_paths=[str(Path(__file__).parent)], extra_cflags=["-g"], build_directory=str(beside),
     )
     module.shift(x.data_ptr())
     return x
@@ -86,7 +87,7 @@ def test_a_command_is_the_warm_up(lazy):
     assert (cell["tests"]["passed"], cell["tests"]["kernels_launched"]) == (2, 1)
     shipped = {Path(name).name: copy.read_bytes() for name, copy in members(Path(cell["package"]))}
     assert shipped["shift.cu"] == (lazy / "ops/shift.cu").read_bytes()
-    assert b"(8, 0)" in shipped["shift.py"]
+    assert b"(8, 0)" in shipped["shift.py"] and "build.ninja" not in shipped
 
 
 @pytest.mark.slow

@@ -22,7 +22,9 @@ def capture_loads(module: Any, settings: HookSettings) -> None:
     def captured(*args: Any, **kwargs: Any) -> Any:
         arguments = bound_arguments(stock, args, kwargs)
         description = describe(module.__name__, arguments)
-        result = stock(*args, **kwargs)
+        # Debug information would name the folders of this build.
+        linking = [*(arguments.get("extra_ldflags") or ()), "-Wl,--strip-debug"]
+        result = stock(**{**arguments, "extra_ldflags": linking})
         library = result if isinstance(result, str) else getattr(result, "__file__", None)
         library = library or os.path.join(arguments["build_directory"], f"{arguments['name']}.so")
         folder = Path(warm_up["captured"], key_of(description))
