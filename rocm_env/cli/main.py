@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import argparse
 import importlib
+import os
 import sys
 from collections.abc import Collection, Sequence
 from typing import NoReturn
@@ -41,6 +42,7 @@ EXAMPLES = """examples:
   rocm-env publish s3://my-bucket/rocm
   rocm-env build --help"""
 INTERRUPTED = 130
+PIPE_CLOSED = 141
 
 
 class _Parser(argparse.ArgumentParser):
@@ -75,7 +77,17 @@ def _dispatch(argv: Sequence[str]) -> int:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    argv = list(sys.argv[1:] if argv is None else argv)
+    try:
+        status = _reported(list(sys.argv[1:] if argv is None else argv))
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader has gone, as `head` does. Python would flush once more at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return PIPE_CLOSED
+    return status
+
+
+def _reported(argv: Sequence[str]) -> int:
     try:
         return _dispatch(argv)
     except RocmEnvError as error:
