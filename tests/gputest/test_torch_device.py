@@ -29,4 +29,4 @@ def test_it_behaves_as_a_gpu_or_skips(versions, tmp_path):
         "test_device.py::test_graphs": ("skipped", "rocm-env cannot simulate HIP graphs"),
         "test_device.py::test_triton": ("skipped", "rocm-env cannot simulate Triton"),
     }
-    assert len(outcomes) == 22
+    assert len(outcomes) == 23
