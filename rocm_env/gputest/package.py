@@ -30,6 +30,22 @@ class InstalledPackage:
         paths = (self.site_packages / name for name in self.files if not name.endswith((".py", ".pyc")))
         return [path for path in paths if path.is_file() and (is_elf(path) or path.suffix in pe.SUFFIXES)]
 
+    @property
+    def entry_modules(self) -> list[str]:
+        """What to import to load the package. Importing a namespace package alone runs nothing."""
+        inner = (self._outermost_module(library) for library in self.libraries)
+        return list(dict.fromkeys([*self.imports, *filter(None, inner)]))
+
+    def _outermost_module(self, library: Path) -> str | None:
+        *folders, file = library.relative_to(self.site_packages).parts
+        names = [*folders, file.partition(".")[0]]
+        for depth, name in enumerate(names, 1):
+            if not name.isidentifier():
+                return None
+            if "/".join([*names[:depth], "__init__.py"]) in self.files:
+                return ".".join(names[:depth])
+        return ".".join(names) if f"PyInit_{names[-1]}\0".encode() in library.read_bytes() else None
+
     def link_into(self, folder: Path) -> None:
         """For another Python's path: this package without the rest of its environment."""
         folder.mkdir(parents=True, exist_ok=True)

@@ -197,14 +197,12 @@ class PackageRun:
 
     def import_only(self) -> None:
         device, seconds, log = self._device_for("import"), self.settings.test_seconds, self.scratch / "log"
-        environment = device.environment
-        command = device.command([str(self.runner.python), "-c", _IMPORT, *self.package.imports], environment)
+        environment, modules = device.environment, self.package.entry_modules
+        command = device.command([str(self.runner.python), "-c", _IMPORT, *modules], environment)
         with log.open("wb") as output:
             status = run_watched(
                 command, environment, self.scratch / "import", self.scratch / "start", seconds, output
             )
         if status != 0:
             said = log.read_text(errors="replace").strip()[-_SHOWN_BYTES:]
-            raise GpuTestError(
-                f"Importing {', '.join(self.package.imports)} {describe_end(status, seconds)}:\n{said}"
-            )
+            raise GpuTestError(f"Importing {', '.join(modules)} {describe_end(status, seconds)}:\n{said}")

@@ -57,18 +57,28 @@ def _link_installed(package: InstalledPackage, name: str, root: Path) -> None:
             link(root / file, package.site_packages / file)
 
 
+def _sources_of(name: str, installed: set[str], folder: Path) -> list[Path]:
+    """The folders that `import name` could find. A namespace package's are known by their modules."""
+    sources = {path.parent for path in folder.glob(f"**/{name}/__init__.py")}
+    if f"{name}/__init__.py" not in installed:
+        modules = [file for file in installed if file.startswith(f"{name}/") and file.endswith(".py")]
+        portions = folder.glob(f"*/**/{name}")
+        sources.update(path for path in portions if any((path.parent / file).is_file() for file in modules))
+    return sorted(path for path in sources if not (path.parent / "__init__.py").exists())
+
+
 def graft_package(
     package: InstalledPackage, folder: Path, *, for_pytest: bool, doctests: bool = False
 ) -> None:
     """Keeps the package's sources below `folder` from hiding the installed files, or any that those lack.
 
     A folder without `__init__.py` gives way to the installed package. One that holds tests must stay a
-    package, for their relative imports, so it becomes a mirror of the installed one.
+    package, for their relative imports, so it becomes a mirror of the installed one. So does a namespace
+    package, which Python would join to the installed one.
     """
     installed = set(package.files)
     for name in package.imports:
-        sources = [path.parent for path in folder.glob(f"**/{name}/__init__.py")]
-        for source in (path for path in sources if not (path.parent / "__init__.py").exists()):
+        for source in _sources_of(name, installed, folder):
             root, modules = source.parent, sorted(filter(Path.is_file, source.rglob("*.py")))
             for_tests = {path for path in modules if for_pytest and _is_for_tests(path, root)}
             if not for_tests and not doctests and f"{name}/__init__.py" in installed:
