@@ -55,6 +55,15 @@ def python_packages(prefix: Path, python: str, installer: str = "") -> dict[str,
     return {canonicalize_name(each.name): each.version for each in chosen if each.name}
 
 
+def _replaced_by_pip(prefix: Path) -> list[str]:
+    """Found by their files, as conda's name for a package need not be PyPI's."""
+    return [
+        f"pip has replaced conda's {record.name.normalized} {record.version} with another version."
+        for record in map(PrefixRecord.from_path, prefix.glob("conda-meta/*.json"))
+        if any(file.match("*.dist-info/METADATA") and not (prefix / file).exists() for file in record.files)
+    ]
+
+
 def unmet_requirements(prefix: Path, lock: Lock) -> list[str]:
     """By what is installed: pins on torch that were overruled, and what only a project's build could tell."""
     present = python_packages(prefix, lock.basis.python)
@@ -70,7 +79,7 @@ def unmet_requirements(prefix: Path, lock: Lock) -> list[str]:
                 notes.append(f"{wish.place} also requires {wish.spec}. Add that to the requirements.")
             elif not wish.allows(present[wish.name]):
                 notes.append(f"{wish.place} asks for {wish.spec}, and gets {present[wish.name]}.")
-    return sorted(set(notes))
+    return sorted({*notes, *_replaced_by_pip(prefix)})
 
 
 def is_whole(prefix: Path, lock: Lock) -> bool:

@@ -21,6 +21,10 @@ PYPI = [
     ("trainer", "1.0", ["torch<2", "nvidia-cublas-cu13", "meter"]),
     ("trainer", "2.0", ["torch"]),
     ("meter", "1.0", []),
+    ("plotter", "1.0", ["pillow"]),
+    ("pillow", "10.4.0", []),
+    ("pillow", "99.0", []),
+    ("six", "99.0", []),
     ("needs-new-torch", "1.0", ["torch>=2.14"]),
     ("speedy", "1.0", [], "cp37-cp37m-manylinux2014_x86_64"),
     ("speedy", "1.5", [], "cp311-cp311-manylinux2014_x86_64"),
@@ -112,6 +116,19 @@ def test_the_plan_shows_every_change_and_makes_nothing(make, tmp_path):
     assert "environment.yml:6: pytorch-cuda=11.7 is dropped" in said
     assert result["conda"]["six"].startswith("1.16") and result["pip"]["trainer"] == "1.0"
     assert not (tmp_path / "my env").exists()
+
+
+def test_a_pin_of_condas_holds_for_pip_too(make, tmp_path):
+    replace_in(tmp_path / "paper/environment.yml", "six=1.16", "pillow=10.4")
+    replace_in(tmp_path / "paper/environment.yml", "speedy==1.0", "plotter")
+    result, _ = make("--dry-run")
+    assert (result["conda"]["pillow"], result["pip"]["pillow"]) == ("10.4.0", "10.4.0")
+
+
+def test_it_says_when_pip_has_to_replace_a_package_of_condas(make, tmp_path):
+    write(tmp_path / "paper/environment.yml", "dependencies: [six, pip: [six==99.0]]")
+    (said,) = make()[0]["unmet"]
+    assert said.startswith("pip has replaced conda's six 1.")
 
 
 def test_it_is_made_kept_locked_and_guarded(make, tmp_path, indexes):
