@@ -13,6 +13,7 @@ from rocm_env.core.files import write_json
 
 _PLACE = re.compile(r"^(?:In file included from )?(?P<file>[^:\n]+):(?P<line>\d+):")
 _ERROR = re.compile(r"\berror: (?P<text>.*)")
+_DIAGNOSTIC = re.compile(r"\b(error|warning): ")
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,8 @@ def first_error(source: str, diagnostics: str) -> Failure:
     errors = [(index, found) for index, line in enumerate(lines) if (found := _ERROR.search(line))]
     if not errors:
         return Failure(source, source or "link", 0, lines[-1] if lines else "the compiler was killed")
-    (start, error), end = errors[0], errors[1][0] if len(errors) > 1 else len(lines)
+    start, error = errors[0]
+    end = next((at for at in range(start + 1, len(lines)) if _DIAGNOSTIC.search(lines[at])), len(lines))
     including = [line for line in reversed(lines[:start]) if line.startswith("In file included")]
     notes = [line for line in lines[start + 1 : end] if ": note: " in line]
     for line in (lines[start], *notes, *including):
