@@ -29,7 +29,11 @@ def test_a_cuda_program_gets_what_it_expects(program, tmp_path, toolbox, default
     subprocess.run(
         [nvcc, "-std=c++17", "-arch=sm_80", "-c", program, "-o", "program.o"], cwd=root, check=True
     )
-    subprocess.run([nvcc, "program.o", "-o", "program"], cwd=root, check=True)
+    objects = ["program.o"]
+    if (plain := (root / program).with_suffix(".cpp")).exists():
+        subprocess.run([f"{session.folder}/bin/c++", "-c", plain, "-o", "plain.o"], cwd=root, check=True)
+        objects.append("plain.o")
+    subprocess.run([nvcc, *objects, "-o", "program"], cwd=root, check=True)
     for arch in ARCHS:
         variables = simulator_environment(default_sdk, toolbox, cache_root(), arch, [session.ir_folder])
         variables["LD_LIBRARY_PATH"] += f":{toolbox / 'lib'}"
