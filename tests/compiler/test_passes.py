@@ -121,7 +121,7 @@ def test_bundles_are_what_clang_writes(default_sdk, tmp_path):
         ('#include "sub/broken.h"\n', ("sub/broken.h", 2)),
         ("#include <vector>\n\nstd::vector<void> inside_a_library;\n", ("value.cpp", 3)),
         (
-            "#define NULL_CHECK 1\n#define size_t (\n#include <stddef.h>\n#define NULL_CHECK 2\n",
+            "#define TWICE 1\n\n#include <bits/byteswap.h>\n#define TWICE 2\n",
             ("value.cpp", 3),
         ),
     ],
