@@ -113,6 +113,16 @@ def test_libraries_default_to_32_lanes(port, cuda, hip):
     assert port(cuda).text == (hip or cuda)
 
 
+def test_our_cub_comes_in_before_torchs_and_moves_no_line(port):
+    ported = port("\n#include <ATen/cuda/cub.cuh>\nint lane = cub::LaneId();")
+    assert ported.text.splitlines()[1:] == [
+        "#include <rocm_env/cub.h>",
+        "#line 2",
+        "#include <ATen/hip/cub.cuh>",
+        "int lane = rocm_env_cub::LaneId();",
+    ]
+
+
 def test_a_lane_number_from_ptx_is_not_guessed_at_in_code_for_the_hardware(port):
     ported = port(for_rocm("#define WARP_SIZE 64") + 'asm("mov.u32 %0, %%laneid;" : "=r"(id));')
     assert ("WAVE", "k.cu", 4) in ported.said("look")

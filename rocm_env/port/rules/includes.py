@@ -8,13 +8,14 @@ from collections.abc import Mapping
 from rocm_env.port.project import Project
 from rocm_env.port.source import Source
 
+CUB_HEADER = "rocm_env/cub.h"
 _TORCH_GPU_HEADER = re.compile(r"(?:c10|ATen(?:/native(?:/\w+)?)?)/cuda/")
 
 
 def hip_header(name: str, table: Mapping[str, str]) -> tuple[str, str] | None:
     """The header to include instead, and the kind of finding."""
     if name.startswith("cub/"):
-        return "rocm_env/cub.h", "CUB"
+        return CUB_HEADER, "CUB"
     if name in table:
         kinds = {"THC/": "DRIFT", "cooperative_groups": "CG", "cuda_bf16": "HALF", "cuda_fp": "HALF"}
         return table[name], next((kind for start, kind in kinds.items() if name.startswith(start)), "NVHDR")

@@ -6,6 +6,8 @@ import re
 from collections.abc import Sequence, Set
 
 from rocm_env.port.lexer import after, before, call_arguments, qualifier
+from rocm_env.port.project import Project
+from rocm_env.port.rules.includes import CUB_HEADER
 from rocm_env.port.source import Source
 
 # As in include/rocm_env/cub/warps.h.
@@ -27,6 +29,7 @@ _OURS = {
     "cub": ("rocm_env_cub::", CUB_NAMES),
     _TORCH_NAMESPACE: ("rocm_env::torch_reductions::", TORCH_NAMES),
 }
+_TORCH_CUB = re.compile(r"ATen/(?:cuda|hip)/cub\w*\.cuh")
 _ALIAS = re.compile(r"(?:namespace\s+(\w+)\s*=|#\s*define\s+(\w+))\s*[\w:]*$")
 
 
@@ -57,8 +60,8 @@ def _spellings(group: Sequence[Source], namespace: str) -> set[str]:
     return spellings
 
 
-def use_32_lane_libraries(group: Sequence[Source], own_macros: Set[str]) -> list[tuple[Source, int]]:
-    """Returns the places that changed."""
+def use_32_lane_libraries(group: Sequence[Source], own_macros: Set[str]) -> list[tuple[Source, int, str]]:
+    """Returns the places that changed, and the library of each."""
     own = own_macros | own_definitions(group, CUB_NAMES | TORCH_NAMES)
     changed = []
     for namespace, (ours, names) in _OURS.items():
@@ -71,5 +74,20 @@ def use_32_lane_libraries(group: Sequence[Source], own_macros: Set[str]) -> list
                     continue
                 if written or not (use[0] in own or before(source.code, start).endswith((".", "->", "::"))):
                     source.replace(start, use.end(), ours + use[0])
-                    changed.append((source, start))
+                    changed.append((source, start, namespace))
     return changed
+
+
+def declare_32_lane_cub(sources: Sequence[Source], project: Project) -> None:
+    """Our CUB header declares those names, so it must come in wherever hipCUB does by another way."""
+    for source in sources:
+        for include, own_files in project.included[source.name].items():
+            if own_files and include.quoted:
+                continue
+            if include.name.startswith("hipcub/"):
+                source.replace(include.start, include.end, f"<{CUB_HEADER}>")
+            elif _TORCH_CUB.fullmatch(include.name):
+                theirs, line = include.name.replace("cuda", "hip"), source.line(include.start)
+                source.replace(
+                    include.start, include.end, f"<{CUB_HEADER}>\n#line {line}\n#include <{theirs}>"
+                )

@@ -9,7 +9,13 @@ from rocm_env.port.lexer import call_arguments
 from rocm_env.port.project import Project
 from rocm_env.port.rules.nvidia_only import lane_register_reads
 from rocm_env.port.rules.pasting import pastings
-from rocm_env.port.rules.warp_libraries import CUB_NAMES, TORCH_NAMES, own_definitions, use_32_lane_libraries
+from rocm_env.port.rules.warp_libraries import (
+    CUB_NAMES,
+    TORCH_NAMES,
+    declare_32_lane_cub,
+    own_definitions,
+    use_32_lane_libraries,
+)
 from rocm_env.port.rules.warp_width import (
     MASKED,
     TORCH_WIDTHS,
@@ -46,16 +52,19 @@ def keep_warp_width(project: Project, untouched: Set[str], choice: str) -> set[s
         )
 
     by_hardware: set[str] = set()
-    groups = [list(filter(matters, group)) for group in project.groups(matters)]
+    whole_groups = list(project.groups(matters))
+    groups = [list(filter(matters, group)) for group in whole_groups]
     signs = [hardware_width_sign(group) for group in groups]
     on_device = [any(source.words & {"__global__", "__device__"} for source in group) for group in groups]
     device_signs = [sign for sign, device in zip(signs, on_device, strict=True) if device]
-    for group, sign, device in zip(groups, signs, on_device, strict=True):
+    for whole, group, sign, device in zip(whole_groups, groups, signs, on_device, strict=True):
         if not device and device_signs:
             # Host code sizes launches for kernels that it does not include, so it goes the way they go.
             sign = next(filter(None, device_signs), None)
         if choice == "logical" or (choice == "auto" and not sign):
-            _make_logical(group, project)
+            if "cub" in _make_logical(group, project):
+                reached = project.reached_from(source.name for source in whole) - set(untouched)
+                declare_32_lane_cub([project.sources[name] for name in sorted(reached)], project)
         else:
             _report_mix(group, sign)
             by_hardware.update(source.name for source in group)
@@ -82,7 +91,8 @@ def _report_mix(group: Sequence[Source], sign: tuple[Source, int] | None) -> Non
                 source.report(use.start(), "WAVE", "look", message, _MIX_REMEDY)
 
 
-def _make_logical(group: Sequence[Source], project: Project) -> None:
+def _make_logical(group: Sequence[Source], project: Project) -> set[str]:
+    """Returns the libraries whose 32-lane versions it has put in."""
     own = {name for source in group for name in source.own_macros} | own_definitions(group, _TORCH_HELPERS)
     for source in group:
         for use in source.find((MASKED | _UNMASKED | _TORCH_HELPERS | {"warpSize"}) - own):
@@ -99,8 +109,10 @@ def _make_logical(group: Sequence[Source], project: Project) -> None:
             if is_open and pasting.may_give(_PASTABLE - own, project.word_counts.keys()):
                 _replace(source, pasting.start, pasting.start, "ROCM_ENV_PASTED(")
                 _replace(source, pasting.end, pasting.end, ")")
-    for source, offset in use_32_lane_libraries(group, own):
+    changed = use_32_lane_libraries(group, own)
+    for source, offset, _ in changed:
         _report_logical(source, offset)
+    return {library for *_, library in changed}
 
 
 def _replace(source: Source, start: int, end: int, text: str, kind: str = "WAVE") -> None:
