@@ -24,7 +24,9 @@ _NO_TORCH = ["pytorch <0a0", "libtorch <0a0"]  # it would overwrite pip's
 
 
 def pin_of(record: RepoDataRecord) -> Pin:
-    return Pin(record.name.normalized, str(record.version), record.build, bytes(record.sha256 or b"").hex())
+    return Pin(
+        record.name.normalized, str(record.version), str(record.build), bytes(record.sha256 or b"").hex()
+    )
 
 
 def is_compiler(name: str) -> bool:

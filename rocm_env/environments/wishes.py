@@ -8,7 +8,8 @@ from packaging.markers import Marker
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
-from rattler import MatchSpec, PackageRecord
+from rattler import MatchSpec, VersionSpec
+from rattler import Version as CondaVersion
 
 
 @dataclass(frozen=True)
@@ -24,8 +25,7 @@ class CondaWish:
         return f"{self.name} {self.version}".strip()
 
     def allows(self, version: str) -> bool:
-        record = PackageRecord(name=self.name, version=version, build="0", build_number=0, subdir="noarch")
-        return MatchSpec(self.spec).matches(record)
+        return VersionSpec(MatchSpec(self.spec).version or "*").matches(CondaVersion(version))
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from rattler import MatchSpec, PackageRecord
+from rattler import MatchSpec, Version, VersionSpec
 
 from rocm_env.conda.frozen_recipe import sources_depend_on_target
 from rocm_env.conda.index import slot_of
@@ -18,7 +18,6 @@ from rocm_env.conda.variants import Variant, target_variant
 from rocm_env.core.digests import value_digest
 from rocm_env.core.errors import InputError, RocmEnvError
 from rocm_env.core.library import variant_files
-from rocm_env.core.system import SUBDIR
 from rocm_env.matrix.cells import Cell, Evidence, Provision, Request
 from rocm_env.matrix.evidence import evidence_of, pair_wave_sizes
 from rocm_env.matrix.provision import provisions
@@ -68,9 +67,8 @@ def _require_versions(environment: Environment) -> None:
     for other in environment.prerequisites:
         _require_versions(other)
         name, version = other.recipe.name, other.recipe.version
-        record = PackageRecord(name=name, version=version, build="0", build_number=0, subdir=SUBDIR)
         for spec in (MatchSpec(spec) for spec in recipe.specs(*_PURPOSES) if spec_name(spec) == name):
-            if spec.version and not MatchSpec(f"{name} {spec.version}").matches(record):
+            if spec.version and not VersionSpec(spec.version).matches(Version(version)):
                 raise InputError(
                     f"{recipe.name} needs {spec}, and the {name} that would be built is {version}.",
                     f"Name a release that fits as well: pypi:{name}==VERSION, or its folder.",
