@@ -1,4 +1,4 @@
-"""Runs clang's optimiser on device IR, as the one-step compile of the same pass would."""
+"""Runs clang's optimiser on device IR."""
 
 from __future__ import annotations
 
@@ -16,6 +16,8 @@ _OPTIMISATION = re.compile(r"-O.*|-f(no-)?(unroll-loops|(tree-)?(slp-)?vectorize
 UNOPTIMISED = ("-Xclang", "-disable-llvm-passes")
 _TARGET = ["--no-default-config", "--target=amdgcn-amd-amdhsa", "-nogpulib", "-fPIC", "-w"]
 _ONLY_KERNELS_ARE_CALLED = ["-mllvm", "-amdgpu-internalize-symbols"]
+# clang 23 would unroll loops of unknown length, which can double a kernel's size. A pragma still unrolls.
+_NO_RUNTIME_UNROLLING = ["-mllvm", "-unroll-runtime=false"]
 
 
 def optimise(session: Session, unit: Pass, ir: Path, output: Path, extra: Sequence[str] = ()) -> Outcome:
@@ -25,5 +27,5 @@ def optimise(session: Session, unit: Pass, ir: Path, output: Path, extra: Sequen
         word for pair in zip(unit.flags, unit.flags[1:], strict=False) if pair[0] == "-mllvm" for word in pair
     ]
     form = ["-emit-llvm", "-S" if output.suffix == ".ll" else "-c"]
-    target = [*_TARGET, f"-mcpu={unit.arch}", *_ONLY_KERNELS_ARE_CALLED]
+    target = [*_TARGET, f"-mcpu={unit.arch}", *_ONLY_KERNELS_ARE_CALLED, *_NO_RUNTIME_UNROLLING]
     return run_in_slot(session, [session.clang, *target, *flags, *extra, *form, ir, "-o", output])
