@@ -1,5 +1,6 @@
 """What is shared between cells, and what must not be."""
 
+import gzip
 import hashlib
 import json
 import os
@@ -34,6 +35,17 @@ def test_speed_and_folder_do_not_change_a_byte(make_front, level):
     plain = project(make_front("another folder", precompile=False, ccache="", allocator=""))
     assert quick.gpu_object(level) == plain.gpu_object(level)
     assert quick.passes(DEVICE, "-include-pch") and not plain.passes("-include-pch")
+
+
+def test_a_loop_of_unknown_length_is_unrolled_only_if_it_asks(front):
+    def kernel(name, pragma, sign):
+        loop = f"{pragma}\nfor (int i = 0; i < n; ++i) r = r {sign} x[i];"
+        return f"__global__ void {name}(float* x, int n) {{ float r = 1;\n{loop} *x = r; }}\n"
+
+    front.write("kernel.cu", kernel("sum", "", "+") + kernel("product", "#pragma unroll 4", "*"))
+    front.gpu_object("-O3")
+    (ir,) = (gzip.decompress(path.read_bytes()) for path in Path(front.session.ir_folder).iterdir())
+    assert ir.count(b" = fadd ") == 1 and ir.count(b" = fmul ") >= 4
 
 
 def test_code_is_not_tied_to_the_builders_cpu(front):
