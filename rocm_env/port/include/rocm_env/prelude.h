@@ -31,6 +31,7 @@ template <class... Details>
 #include "rounded_arithmetic.h"
 #include "runtime.h"
 #include "simd.h"
+#include "vector_builtins.h"
 #include "warp.h"
 
 // torch's headers ask for this, but torch defines it for its own build only.
