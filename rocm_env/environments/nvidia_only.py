@@ -13,7 +13,7 @@ from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel
 
 from rocm_env.core.text import read_toml
 from rocm_env.environments.wishes import Change, CondaWish, Option, PipWish
-from rocm_env.scaffold.dependencies import conda_projects
+from rocm_env.scaffold.dependencies import pypi_projects
 
 TORCH_FAMILY = ("torch", "torchvision", "torchaudio")
 _CUDA_TAG = re.compile(r"\+[\w.]*(?:cu\d|cuda|cpu)[\w.]*")
@@ -34,9 +34,7 @@ def _table() -> dict[str, Any]:
 
 
 def pypi_name(conda_name: str) -> str:
-    known = {canonicalize_name(theirs): ours for ours, theirs in conda_projects().items()} | _table()[
-        "on_pypi"
-    ]
+    known = pypi_projects() | _table()["on_pypi"]
     return str(known.get(canonicalize_name(conda_name), canonicalize_name(conda_name)))
 
 

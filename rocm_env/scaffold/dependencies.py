@@ -28,7 +28,12 @@ def _tables() -> dict[str, dict[str, str]]:
 
 def conda_projects() -> dict[str, str]:
     """conda-forge's names for PyPI's projects, where they differ."""
-    return _tables()["projects"]
+    return _tables()["projects"] | _tables()["variants"]
+
+
+def pypi_projects() -> dict[str, str]:
+    """PyPI's names for conda-forge's packages, where they differ."""
+    return {canonicalize_name(conda): pypi for pypi, conda in _tables()["projects"].items()}
 
 
 def requirement_for_module(module: str) -> str:

@@ -125,6 +125,12 @@ def test_the_tables_of_the_real_torch_add_to_ours(port, toolbox):
     )
 
 
+def test_a_status_that_hipfft_lacks_keeps_its_number_whatever_torchs_table_says(port, toolbox):
+    torch_dir = next(toolbox.glob("lib/python3.1?/site-packages/torch"))
+    cuda = "case CUFFT_NOT_IMPLEMENTED: case CUFFT_LICENSE_ERROR:"
+    assert port(cuda, torch_dir).text == "case HIPFFT_NOT_IMPLEMENTED: case (hipfftResult(15)):"
+
+
 def test_a_torch_without_tables_is_an_error(port, tmp_path):
     with pytest.raises(InputError, match="hipify tables"):
         port("", tmp_path)

@@ -1,4 +1,5 @@
 import re
+import subprocess
 
 import pytest
 
@@ -121,6 +122,21 @@ def test_our_cub_comes_in_before_torchs_and_moves_no_line(port):
         "#include <ATen/hip/cub.cuh>",
         "int lane = rocm_env_cub::LaneId();",
     ]
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize("taken", ["WITH_TORCH", "OTHER", "NEITHER"])
+def test_lines_keep_their_numbers_around_torchs_cub(port, tmp_path, default_sdk, taken, line_end):
+    lines = ["#ifdef WITH_TORCH", "#include <ATen/cuda/cub.cuh>", "at __LINE__", "#elif OTHER // why"]
+    lines += ["at __LINE__", "#else", "at __LINE__", "#endif", "at __LINE__", "int lane = cub::LaneId();"]
+    ported = port(line_end.join(lines)).text
+    for header in ("rocm_env/cub.h", "ATen/hip/cub.cuh"):
+        (tmp_path / header).parent.mkdir(parents=True)
+        (tmp_path / header).write_text(f"from {header}\n")
+    command = [default_sdk.clang, "-E", "-P", f"-D{taken}", f"-I{tmp_path}", "-x", "c++", "-"]
+    text = subprocess.run(command, input=ported, capture_output=True, text=True, check=True).stdout
+    assert re.findall(r"at (\d+)", text) == [{"WITH_TORCH": "3", "OTHER": "5", "NEITHER": "7"}[taken], "9"]
+    assert re.findall("from (.*)", text) == ["rocm_env/cub.h", "ATen/hip/cub.cuh"] * (taken == "WITH_TORCH")
 
 
 def test_a_lane_number_from_ptx_is_not_guessed_at_in_code_for_the_hardware(port):

@@ -7,8 +7,8 @@ from collections.abc import Sequence, Set
 
 from rocm_env.port.lexer import after, before, call_arguments, qualifier
 from rocm_env.port.project import Project
-from rocm_env.port.rules.includes import CUB_HEADER
-from rocm_env.port.source import Source
+from rocm_env.port.rules.includes import CUB_HEADER, hip_header
+from rocm_env.port.source import Include, Source
 
 # As in include/rocm_env/cub/warps.h.
 CUB_NAMES = frozenset(
@@ -87,7 +87,16 @@ def declare_32_lane_cub(sources: Sequence[Source], project: Project) -> None:
             if include.name.startswith("hipcub/"):
                 source.replace(include.start, include.end, f"<{CUB_HEADER}>")
             elif _TORCH_CUB.fullmatch(include.name):
-                theirs, line = include.name.replace("cuda", "hip"), source.line(include.start)
-                source.replace(
-                    include.start, include.end, f"<{CUB_HEADER}>\n#line {line}\n#include <{theirs}>"
-                )
+                _include_ours_before(source, include)
+
+
+def _include_ours_before(source: Source, include: Include) -> None:
+    theirs, _ = hip_header(include.name, {}) or (include.name, "")
+    both = f"<{CUB_HEADER}>\n#line {source.line(include.start)}\n#include <{theirs}>"
+    source.replace(include.start, include.end, both)
+    # A `#line` in a branch that is not taken has no effect, so the count is set again past each branch.
+    for chain in source.chains:
+        if chain.closing and chain.heads[0].start < include.start < chain.closing.start:
+            for directive in (*chain.heads, chain.closing):
+                if directive.start > include.start:
+                    source.replace(directive.end, directive.end, f"\n#line {source.line(directive.end) + 1}")

@@ -1,4 +1,6 @@
 // torch's headers keep this builtin's result in a vector of unsigned shorts.
+#include <cstring>
+
 typedef unsigned short __attribute__((ext_vector_type(2))) Pair;
 constexpr unsigned short kOne = 0x3f80, kTwo = 0x4000, kThree = 0x4040;  // as bfloat16
 
@@ -16,5 +18,8 @@ int main() {
   add<<<1, 1>>>(on_device->pairs, &on_device->ran);
   cudaMemcpy(&memory, on_device, sizeof memory, cudaMemcpyDeviceToHost);
   const auto [sum, before] = memory.pairs;
-  return memory.ran && (sum.x != kThree || sum.y != kThree || before.x != kOne || before.y != kTwo);
+  cudaDeviceProp gpu;
+  cudaGetDeviceProperties(&gpu, 0);
+  if (!memory.ran) return strncmp(gpu.gcnArchName, "gfx942", 6) == 0;  // which has the instruction
+  return sum.x != kThree || sum.y != kThree || before.x != kOne || before.y != kTwo;
 }
