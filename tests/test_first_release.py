@@ -9,9 +9,7 @@ from channels import REPOSITORY, Client, rocm_env, run
 from commands import PROJECTS
 
 RELEASE = "1f6e995"
-START = (
-    "import sys; sys.path.insert(0, sys.argv.pop(1)); from rocm_env.cli.main import main; sys.exit(main())"
-)
+START = "import sys; from rocm_env.cli.main import main; sys.exit(main())"
 
 
 @pytest.fixture(scope="module")
@@ -21,11 +19,13 @@ def release(tmp_path_factory):
     if run("git", "archive", "-o", folder / "code.tar", RELEASE, cwd=REPOSITORY, check=False).returncode:
         pytest.skip("this checkout has no history")
     shutil.unpack_archive(folder / "code.tar", folder / "code", filter="data")
+    # In a venv, so that the programs that it starts are the release's too.
+    run(sys.executable, "-m", "venv", "--without-pip", "--system-site-packages", folder / "venv")
+    (next(folder.glob("venv/lib/python3*/site-packages")) / "release.pth").write_text(f"{folder / 'code'}\n")
 
     def command(*arguments, cwd):
-        return run(
-            sys.executable, "-c", START, folder / "code", *arguments, cwd=cwd, ROCM_ENV_CACHE=folder / "cache"
-        )
+        python = folder / "venv/bin/python"
+        return run(python, "-c", START, *arguments, cwd=cwd, ROCM_ENV_CACHE=folder / "cache")
 
     return command
 

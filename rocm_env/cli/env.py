@@ -185,7 +185,9 @@ def _make(arguments: argparse.Namespace, settings: Settings, prefix: Path) -> in
                 builds.run(progress)
             (lock := maker.finish(builds, inputs)).write(prefix / FILE_NAME)
             if arguments.workspace:
-                write_workspace(arguments.workspace.resolve(), lock, maker.own_packages, plan.repository.root)
+                write_workspace(
+                    arguments.workspace.resolve(), lock, prefix, maker.own_packages, plan.repository.root
+                )
             status = next((error.exit_code for error in maker.errors.values()), 0)
     if lock:
         if arguments.lock:

@@ -14,7 +14,7 @@ from rattler import PrefixRecord
 from rocm_env.core.errors import InputError
 from rocm_env.core.files import write_file
 from rocm_env.environments.lock import Lock
-from rocm_env.environments.nvidia_only import TORCH_FAMILY, why_unwanted
+from rocm_env.environments.nvidia_only import TORCH_FAMILY, pypi_name, why_unwanted
 from rocm_env.environments.wishes import PipWish
 from rocm_env.scaffold.dependencies import applicable
 
@@ -53,6 +53,18 @@ def python_packages(prefix: Path, python: str, installer: str = "") -> dict[str,
         each for each in found if not installer or (each.read_text("INSTALLER") or "").strip() == installer
     )
     return {canonicalize_name(each.name): each.version for each in chosen if each.name}
+
+
+def names_on_pypi(prefix: Path) -> dict[str, str | None]:
+    """For each conda package, the Python project that it installs, unless pip has replaced that."""
+    names: dict[str, str | None] = {}
+    for record in map(PrefixRecord.from_path, prefix.glob("conda-meta/*.json")):
+        folders = {file.parent for file in record.files if file.match("site-packages/*-info/*")}
+        kept = (folder for folder in folders if (prefix / folder).exists())
+        projects = sorted(canonicalize_name(folder.stem.partition("-")[0]) for folder in kept)
+        name = record.name.normalized
+        names[name] = pypi_name(name) if pypi_name(name) in projects else next(iter(projects), None)
+    return names
 
 
 def _replaced_by_pip(prefix: Path) -> list[str]:

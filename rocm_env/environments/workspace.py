@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from rocm_env.core.errors import InputError
 from rocm_env.core.files import write_file
 from rocm_env.environments.lock import Lock
-from rocm_env.environments.nvidia_only import pypi_name
+from rocm_env.environments.prefix import names_on_pypi
 from rocm_env.matrix.workspace import fill_channel, ignore_environments
 from rocm_env.scaffold.recipe import package_name
 from rocm_env.scaffold.workspace import CHANNEL, FOLDER, toml_table
 
 _FIRST_LINE = "# Written by `rocm-env env`. `pixi shell` enters it.\n"
+_NAMES = f"{FOLDER}/pypi-names.json"
 
 
 def require_room(folder: Path) -> None:
@@ -31,8 +33,8 @@ def _inline(**values: str | bool) -> str:
     return "{ " + ", ".join(toml_table("", values).splitlines()[1:]) + " }"
 
 
-def _python_packages(lock: Lock, folder: Path, root: Path) -> dict[str, str]:
-    from_conda = {(pypi_name(pin.name), pin.version) for pin in lock.conda}
+def _python_packages(lock: Lock, names: Mapping[str, str | None], folder: Path, root: Path) -> dict[str, str]:
+    from_conda = {(names.get(pin.name), pin.version) for pin in lock.conda}
     packages = {
         pin.name: _inline(version=f"=={pin.version}")
         if pin.version
@@ -54,9 +56,11 @@ def _python_packages(lock: Lock, folder: Path, root: Path) -> dict[str, str]:
     return packages
 
 
-def write_workspace(folder: Path, lock: Lock, own_packages: Sequence[Path], root: Path) -> None:
+def write_workspace(folder: Path, lock: Lock, prefix: Path, own_packages: Sequence[Path], root: Path) -> None:
     """`own_packages` go into a channel of the workspace. `root` is the repository's."""
     require_room(folder)
+    # pixi would ask a web service, which knows no package of ours, and take those from PyPI a second time.
+    names = names_on_pypi(prefix)
     pins = sorted([*lock.conda, *fill_channel(folder / CHANNEL, own_packages)])
     channels = [f"./{CHANNEL}", "conda-forge", *lock.channels]
     indexes = [value for name, value in lock.pip_options if name in ("--index-url", "--extra-index-url")]
@@ -64,12 +68,13 @@ def write_workspace(folder: Path, lock: Lock, own_packages: Sequence[Path], root
         "dependencies": {
             pin.name: _inline(version=f"=={pin.version}", build=pin.build, sha256=pin.sha256) for pin in pins
         },
-        "pypi-dependencies": _python_packages(lock, folder, root),
+        "pypi-dependencies": _python_packages(lock, names, folder, root),
     }
     parts = [
         toml_table(
             "workspace", {"name": package_name(folder.name), "channels": channels, "platforms": ["linux-64"]}
         ),
+        toml_table("workspace.conda-pypi-map", dict.fromkeys(channels, _NAMES)),
         toml_table("system-requirements", {"libc": "2.28"}),
         toml_table("pypi-options", {"extra-index-urls": indexes, "index-strategy": "unsafe-best-match"}),
         toml_table("activation.env", lock.variables),
@@ -79,4 +84,5 @@ def write_workspace(folder: Path, lock: Lock, own_packages: Sequence[Path], root
         ),
     ]
     write_file(folder / "pixi.toml", _FIRST_LINE + "\n".join(parts))
+    write_file(folder / _NAMES, json.dumps(names, indent=1, sort_keys=True) + "\n")
     ignore_environments(folder)

@@ -20,6 +20,8 @@ PYPI = [
     ("filelock", "3.0", []),
     ("trainer", "1.0", ["torch<2", "nvidia-cublas-cu13", "meter"]),
     ("trainer", "2.0", ["torch"]),
+    ("trainer", "3.0", ["torch", "msgpack"]),
+    ("msgpack", "1.1.0", []),
     ("meter", "1.0", []),
     ("plotter", "1.0", ["pillow"]),
     ("pillow", "10.4.0", []),
@@ -191,7 +193,9 @@ def test_a_prefix_of_someone_elses_is_left_alone(make, tmp_path):
 
 @pytest.mark.slow
 def test_pixi_installs_the_workspace(make, tmp_path, indexes):
-    write(tmp_path / "paper/environment.yml", ENVIRONMENT.replace("trainer==1.0", "trainer==2.0"))
+    write(tmp_path / "paper/environment.yml", ENVIRONMENT.replace("trainer==1.0", "trainer==3.0"))
+    replace_in(tmp_path / "paper/environment.yml", "six=1.16", "six\n  - msgpack-python=1.1.0")
+    replace_in(tmp_path / "paper/environment.yml", "speedy==1.0", "six==99.0")
     make("--workspace", "space")
     replace_in(
         tmp_path / "space/pixi.toml",
@@ -199,7 +203,8 @@ def test_pixi_installs_the_workspace(make, tmp_path, indexes):
         f'[pypi-options]\nindex-url = "{indexes["PIP_INDEX_URL"]}"',
     )
     environ = {name: value for name, value in os.environ.items() if not name.startswith("PIXI_")}
-    script = "import torch, trainer; print(torch.__version__)"
+    # conda's msgpack, under another name, is the one that works; pip's six replaces conda's.
+    script = "import msgpack, six, torch; print(torch.__version__, msgpack.unpackb(b'*'), six.__version__)"
     done = subprocess.run(
         [PIXI, "run", "python", "-c", script],
         cwd=tmp_path / "space",
@@ -207,4 +212,4 @@ def test_pixi_installs_the_workspace(make, tmp_path, indexes):
         capture_output=True,
         text=True,
     )
-    assert done.stdout == f"2.13.0+{ROCM}\n", done.stderr
+    assert done.stdout == f"2.13.0+{ROCM} 42 99.0\n", done.stderr
