@@ -2,8 +2,8 @@
 #pragma once
 
 #ifdef __HIPCC__
-#include "cub/float_radix_sort.h"  // first, as it must precede hipCUB
-#include "cub/radix_sort.h"
+#include <hipcub/hipcub.hpp>
+
 #include "cub/warps.h"
 
 // A project may put CUB in a namespace of its own, to keep it apart from torch's copy.

@@ -1,9 +1,12 @@
+// Found ahead of the SDK's header of this name, as the overload below must be declared before rocPRIM's calls of it.
+//
 // rocPRIM does not sort floats by some of their bits: it returns an error, which CUDA code seldom looks at.
 // Its method for large arrays can, so this overload of its entry point sends such sorts there.
-//
-// The overload must be declared before rocPRIM's calls of it. So this file includes hipCUB.
 #pragma once
 
+#ifndef __HIP__
+#include_next <rocprim/device/device_radix_sort.hpp>
+#else
 #include <iterator>
 #include <rocprim/type_traits.hpp>
 #include <rocprim/types.hpp>
@@ -25,7 +28,9 @@ ROCM_ENV_FLOAT_RADIX_SORT;
 }
 END_ROCPRIM_NAMESPACE
 
-#include <hipcub/hipcub.hpp>
+#include_next <rocprim/device/device_radix_sort.hpp>
+
+#include <rocm_env/cub/radix_sort.h>
 
 BEGIN_ROCPRIM_NAMESPACE
 namespace detail {
@@ -43,3 +48,4 @@ ROCM_ENV_FLOAT_RADIX_SORT {
 END_ROCPRIM_NAMESPACE
 
 #undef ROCM_ENV_FLOAT_RADIX_SORT
+#endif
