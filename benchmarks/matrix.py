@@ -1,7 +1,8 @@
 """Measures what a matrix of torch-scatter costs, beside stock builds. `pixi run bench-matrix [--baselines]`.
 
 Every build runs with `--runner none` in a cache of its own, which starts with only the downloads, the
-support packages and the copies of the headers. The baselines are measured for one build and multiplied.
+support packages, the simulator and the copies of the headers. The baselines are measured for one build and
+multiplied.
 """
 
 from __future__ import annotations
@@ -139,7 +140,7 @@ def measure_small_changes(work: Path) -> None:
 
 
 def prepare_cache(work: Path) -> None:
-    for part in ("sources", "support", "solved", "store"):
+    for part in ("sources", "support", "solved", "store", "simulator"):
         if (cache_root() / part).exists():
             shutil.copytree(cache_root() / part, work / "cache" / part)
 

@@ -13,6 +13,8 @@ from collections.abc import Sequence
 
 _MARKER = re.compile(r'\n# \d+ "([^\n]*)"[ \d]*(?=\n)')
 _MACRO = re.compile(r"\n#(define|undef) (\w+)([^\n]*)")
+# TORCH_WARN_ONCE numbers a local flag with __COUNTER__, in the order of the includes. Nothing else names it.
+_WARNED_FLAG = re.compile(r"(?<=static const auto torch_warn_once_)\d+")
 
 
 def meaning_of(preprocessed: str, library_folders: Sequence[str]) -> str:
@@ -31,7 +33,7 @@ def meaning_of(preprocessed: str, library_folders: Sequence[str]) -> str:
         if file.startswith(library):
             library_lines.update(map(str.strip, text.splitlines()))
         elif not file.startswith("<"):
-            by_file.setdefault(file, []).extend(text.split())
+            by_file.setdefault(file, []).extend(_WARNED_FLAG.sub("", text).split())
     texts = sorted(" ".join(words) for words in by_file.values())
     defined = sorted(name + text for name, text in macros.items() if text is not None)
     return hashlib.sha256("\n".join([*texts, *sorted(library_lines), *defined]).encode()).hexdigest()

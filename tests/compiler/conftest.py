@@ -29,6 +29,14 @@ constexpr int optimised = 1;
 #else
 constexpr int optimised = 0;
 #endif
+#define JOIN_NOW(a, b) a##b
+#define JOIN(a, b) JOIN_NOW(a, b)
+#ifdef WARNS
+inline void warn() { [[maybe_unused]] static const auto JOIN(torch_warn_once_, __COUNTER__) = true; }
+#endif
+#ifdef COUNTS
+constexpr int counted = __COUNTER__;
+#endif
 #ifdef VIRTUALS
 inline int tickets = 0;
 template <int N> struct Counted {
@@ -37,6 +45,11 @@ template <int N> struct Counted {
 };
 inline int ticket_sum() { return Counted<1>().get() + (new Counted<2>)->get(); }
 #endif
+"""
+GUARD = """#pragma once
+#define GLUE_NOW(a, b) a##b
+#define GLUE(a, b) GLUE_NOW(a, b)
+inline void guard() { [[maybe_unused]] static const auto GLUE(torch_warn_once_, __COUNTER__) = true; }
 """
 
 
@@ -97,6 +110,7 @@ def template(tmp_path_factory, toolbox, default_sdk):
     (root / "framework/torch/extension.h").write_text(FRAMEWORK)
     (root / "framework/framework_detail.h").write_text("constexpr int detail() { return 1; }\n")
     (root / "framework/framework_settings.h").write_text("#define SCALE 12\n")
+    (root / "framework/framework_guard.h").write_text(GUARD)
     for minor in (11, 12):
         (root / f"python{minor}").mkdir()
         (root / f"python{minor}/Python.h").write_text(f"#define PY_MINOR_VERSION {minor}\n")

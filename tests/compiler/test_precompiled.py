@@ -52,6 +52,19 @@ def test_an_include_that_changes_the_framework_gets_its_own_header_on_second_use
         assert bool(front.passes("-include-pch")) == precompiled
 
 
+def test_a_counter_splits_the_header_only_where_its_value_can_be_seen(front):
+    front.write("value.cpp", INCLUDE + VALUE)
+    front.value("-DWARNS")
+    common = front.passes("-include-pch")[0].split()[-1]
+    guarded = "#include <framework_guard.h>\n" + INCLUDE
+    front.write("value.cpp", guarded + 'extern "C" int value() { return __COUNTER__; }\n')
+    assert front.value("-DWARNS") == 2
+    assert front.passes("-include-pch")[0].split()[-1] == common
+    front.write("value.cpp", guarded + 'extern "C" int value() { return counted; }\n')
+    assert front.value("-DCOUNTS") == 1
+    assert not front.passes("-include-pch")
+
+
 def test_a_mentioned_macro_gets_a_header_of_its_own(front):
     front.write("value.cpp", INCLUDE + VALUE)
     for flags, expected in (([], 1), (["-DSCALE=3"], 3), (["-DSCALE=4"], 4), (["-DSCALE=3", "-USCALE"], 1)):
