@@ -142,7 +142,7 @@ def measure_small_changes(work: Path) -> None:
 def prepare_cache(work: Path) -> None:
     for part in ("sources", "support", "solved", "store", "simulator"):
         if (cache_root() / part).exists():
-            shutil.copytree(cache_root() / part, work / "cache" / part)
+            shutil.copytree(cache_root() / part, work / "cache" / part, symlinks=True)
 
 
 def main(work: Path) -> None:
