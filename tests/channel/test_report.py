@@ -68,6 +68,8 @@ def test_it_shows_each_kind_of_evidence_and_a_withdrawn_failure(sample_channel, 
         "recorded_on": {"device": "NVIDIA H200"},
         "agreement": {"with": "gfx1100", "calls": 9, "not_compared": []},
         "stand_ins": ["hipSPARSE"],
+        "compiler": {"code_generator": "sdk", "failed_canaries": []},
+        "ptx": {"matrix_instructions": "software"},
     }
     add_result(alpha, {"tests": hardware_pass["tests"] | partly})
     add_result(beta, {"tests": hardware_pass["tests"] | {"status": "failed", "failed": 2}})
@@ -78,6 +80,8 @@ def test_it_shows_each_kind_of_evidence_and_a_withdrawn_failure(sample_channel, 
         "3 passed · 1 skipped · 1/2 kernels",
         "replay of NVIDIA H200 · test command · agrees with gfx1100",
         "a stand-in on the CPU did the work of hipSPARSE",
+        "the build's code generator: sdk",
+        "inline PTX's matrix instructions: software",
         "red",
         "2 failed · 3 passed · 1/2 kernels",
     } <= set(texts)

@@ -12,7 +12,7 @@ from rocm_env.gputest.record import NO_COUNTS
 from rocm_env.gputest.verdict import QUALIFIED, remarks
 
 _HEADINGS = ("Runner", "Device", "Result", "Passed", "Failed", "Skipped", "Kernels launched", "When")
-_BUILT_WITH = {"compiler": "compiler", "ptx": "inline PTX"}
+_BUILT_WITH = {"compiler": "the build's", "ptx": "inline PTX's"}
 
 
 def _kinds(tests: Mapping[str, Any]) -> str:
@@ -48,13 +48,14 @@ def badge(build: Build) -> Markup:
 
 def _in_words(value: object) -> str:
     if isinstance(value, dict):
-        return ", ".join(f"{key}: {_in_words(item)}" for key, item in value.items())
+        said = (f"{key.replace('_', ' ')}: {_in_words(item)}" for key, item in value.items() if item != [])
+        return "; ".join(said)
     return ", ".join(map(_in_words, value)) if isinstance(value, list) else str(value)
 
 
 def _notes(tests: Mapping[str, Any]) -> list[str]:
     command = [f"test command: {without_secrets(tests['command'])}"] if tests.get("command") else []
-    built_with = (f"{name}: {_in_words(tests[key])}" for key, name in _BUILT_WITH.items() if tests.get(key))
+    built_with = (f"{name} {_in_words(tests[key])}" for key, name in _BUILT_WITH.items() if tests.get(key))
     return [*command, *remarks(tests), *built_with]
 
 
