@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping, Sequence
 
-from rocm_env.core.cache import cache_root
 from rocm_env.core.machine import long_paths_work, system_root
 from rocm_env.core.system import WINDOWS
 from rocm_env.doctor.result import Result
@@ -13,16 +12,18 @@ from rocm_env.targets import Gpu
 from rocm_env.targets.gpus import OVERRIDE_VARIABLE, overridden_processor
 from rocm_env.targets.target import GENERICS
 
-_SHORT_CACHE_PATH = 12  # a build's deepest files lie some 240 characters below it
+_ALLOW_LONG_PATHS = (
+    r"reg add HKLM\SYSTEM\CurrentControlSet\Control\FileSystem /v LongPathsEnabled /t REG_DWORD /d 1 /f"
+)
 
 
 def check_path_limit() -> list[Result]:
     if not WINDOWS:
         return []
-    if long_paths_work() or len(str(cache_root())) <= _SHORT_CACHE_PATH:
-        return [Result("paths", "ok", f"Builds under {cache_root()} have room for their paths.")]
-    message = f"Windows limits paths to 260 characters, which a build under {cache_root()} may pass."
-    return [Result("paths", "warning", message, r"Turn LongPathsEnabled on, or set ROCM_ENV_CACHE=C:\rc.")]
+    if long_paths_work():
+        return [Result("paths", "ok", "Paths may be longer than 260 characters.")]
+    message = "Windows limits paths to 260 characters, which a build may pass."
+    return [Result("paths", "warning", message, f"As an administrator, run `{_ALLOW_LONG_PATHS}`.")]
 
 
 def check_gpus(gpus: Sequence[Gpu]) -> Result:

@@ -44,17 +44,16 @@ def _restoration(function: str, summary: str, requires: tuple[str, ...] = ()) ->
 def _cuda_answers() -> Generated:
     """A copy of the hook of `rocm-env run`, with the modules that it imports."""
     package = "_rocm_env_cuda_answers"
-    files = {f"{package}/__init__.py": _SHIPPED / "cuda_answers.py"}
-    waiting = [_PACKAGE / "project/hooks/own_code.py", _AFTER_IMPORT]
+    files: dict[str, Path] = {}
+    waiting = [_PACKAGE / "project/hooks/cuda_answers.py"]
     while waiting:
         path = waiting.pop()
         files[f"{package}/{path.relative_to(_PACKAGE).as_posix()}"] = path
-        for dots, module in re.findall(r"(?m)^from (\.+)([\w.]+) import", path.read_text("utf-8")):
+        for dots, module in re.findall(r"(?m)^ *from (\.+)([\w.]+) import", path.read_text("utf-8")):
             imported = path.parents[len(dots) - 1] / f"{module.replace('.', '/')}.py"
             waiting += [] if imported in files.values() else [imported]
-    return Generated(
-        "1", "Answers code that is written for NVIDIA GPUs as one would", files, f"import {package}"
-    )
+    start_up = f"import {package}.project.hooks.cuda_answers as m; m.install()"
+    return Generated("1", "Answers code that is written for NVIDIA GPUs as one would", files, start_up)
 
 
 def _table() -> dict[str, Generated]:

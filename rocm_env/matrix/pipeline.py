@@ -66,7 +66,8 @@ class Pipeline:
         self._cell, self._environment, self._request = cell, cell.environment, request
         self._launcher, self._announce = launcher, announce
         short_name = f"{cell.name}-{cell.target.label}-py{cell.variant['python']}-{cell.inputs[:8]}"
-        self._folder = _build_folder(short_name)
+        # The package's IR lies over 200 characters below this folder, and Windows may allow only 260.
+        self._folder = _build_folder(cell.inputs[:8] if WINDOWS else short_name)
         self._log = cache_root() / "logs" / f"{short_name}.log"
         self._channels = [self._folder / "inputs", self._environment.solution.channel]
         self._job = Job(

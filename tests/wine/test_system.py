@@ -15,6 +15,7 @@ import rocm_env
 from rocm_env.core import supervisor
 from rocm_env.core.files import locked
 from rocm_env.core.machine import job_limit
+from rocm_env.doctor.machine import check_path_limit
 
 
 def command(*arguments, status=0, **variables):
@@ -80,8 +81,17 @@ def test_sdk_targets_and_doctor_on_therocks_layout(venv):
     # The trial kernel includes <vector>, and there is no Visual Studio here.
     checks = json.loads(command("doctor", "--torch-from", venv, "--json", status=3).stdout)["checks"]
     by_name = {check["name"]: check for check in checks}
-    assert [by_name[name]["status"] for name in ("sdk", "gpus", "torch", "paths")] == ["ok"] * 4
+    assert [by_name[name]["status"] for name in ("sdk", "gpus", "torch")] == ["ok"] * 3
     assert "Build Tools" in by_name["compile"]["remedy"]
+
+
+def test_the_remedy_for_short_paths_works():
+    key = r"HKLM\SYSTEM\CurrentControlSet\Control\FileSystem"
+    subprocess.run(f"reg add {key} /v LongPathsEnabled /t REG_DWORD /d 0 /f", check=True)
+    (limited,) = check_path_limit()
+    subprocess.run(limited.remedy.split("`")[1], check=True)
+    (mended,) = check_path_limit()
+    assert (limited.status, mended.status) == ("warning", "ok")
 
 
 @pytest.mark.parametrize(

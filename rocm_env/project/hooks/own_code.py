@@ -35,8 +35,10 @@ def _lanes_expected_by(file: str) -> int | None:
 
 
 def emulate_for_own_code(torch: Any, settings: HookSettings) -> None:
-    major, minor = settings["capability"]
+    answer_own_code(torch, *settings["capability"])
 
+
+def answer_own_code(torch: Any, major: int, minor: int) -> None:
     def answer(name: str, emulate: Callable[[Any, int], Any]) -> None:
         stock = getattr(torch.cuda, name)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .core.after_import import around_import  # type: ignore[import-not-found]
+from ...core.after_import import around_import
 
 TYPE_CHECKING = False  # `typing` is slow to import
 if TYPE_CHECKING:
@@ -12,9 +12,9 @@ if TYPE_CHECKING:
 
 def _import_torch(torch: ModuleType, execute: Callable[[ModuleType], None]) -> None:
     execute(torch)
-    from .project.hooks.own_code import emulate_for_own_code  # type: ignore[import-not-found]
+    from .own_code import answer_own_code
 
-    emulate_for_own_code(torch, {"capability": (8, 0)})
+    answer_own_code(torch, major=8, minor=0)
 
 
 def _import_sitecustomize(module: ModuleType, execute: Callable[[ModuleType], None]) -> None:
@@ -23,5 +23,6 @@ def _import_sitecustomize(module: ModuleType, execute: Callable[[ModuleType], No
     around_import(["torch"], _import_torch)
 
 
-around_import(["torch"], _import_torch)
-around_import(["sitecustomize"], _import_sitecustomize)
+def install() -> None:
+    around_import(["torch"], _import_torch)
+    around_import(["sitecustomize"], _import_sitecustomize)
