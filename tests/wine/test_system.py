@@ -36,7 +36,8 @@ def test_every_module_can_be_imported():
             if not name.endswith("__main__"):
                 importlib.import_module(name)
         except ModuleNotFoundError as error:
-            assert error.name == "torch", name
+            # An adapter gets its copy of `_attention` only when its wheel is written.
+            assert error.name in ("torch", f"{name}._attention"), name
 
 
 def test_locks_are_shared_or_exclusive(tmp_path):
