@@ -14,7 +14,7 @@ import pytest
 import rocm_env
 from rocm_env.core import supervisor
 from rocm_env.core.files import locked
-from rocm_env.core.machine import job_limit
+from rocm_env.core.machine import job_limit, long_paths_work
 from rocm_env.doctor.machine import check_path_limit
 
 
@@ -83,6 +83,7 @@ def test_sdk_targets_and_doctor_on_therocks_layout(venv):
     checks = json.loads(command("doctor", "--torch-from", venv, "--json", status=3).stdout)["checks"]
     by_name = {check["name"]: check for check in checks}
     assert [by_name[name]["status"] for name in ("sdk", "gpus", "torch")] == ["ok"] * 3
+    assert by_name["paths"]["status"] == ("ok" if long_paths_work() else "warning")
     assert "Build Tools" in by_name["compile"]["remedy"]
 
 
