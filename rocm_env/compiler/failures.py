@@ -12,7 +12,7 @@ from pathlib import Path
 
 from rocm_env.compiler.session import Session
 from rocm_env.core.files import write_json
-from rocm_env.inventory.siblings import name_in_repository
+from rocm_env.inventory.siblings import name_in_repository, top_of_copy
 
 _PLACE = re.compile(r"^(?:In file included from )?(?P<file>[^:\n]+):(?P<line>\d+):")
 _ERROR = re.compile(r"\berror: (?P<text>.*)")
@@ -34,6 +34,15 @@ class Failure:
         )
 
 
+def _is_the_projects(file: str, root: Path) -> bool:
+    if file.startswith("<"):  # such as <built-in>
+        return False
+    if not (os.path.isabs(file) or file.startswith("../")):
+        return True
+    top = top_of_copy(root)
+    return top is not None and (root / file).resolve().is_relative_to(top)
+
+
 def _placed(source: str, lines: Sequence[str], start: int, message: str, root: Path) -> Failure:
     """An error inside a library's header is placed at the project's line that led to it."""
     end = next((at for at in range(start + 1, len(lines)) if _DIAGNOSTIC.search(lines[at])), len(lines))
@@ -41,9 +50,8 @@ def _placed(source: str, lines: Sequence[str], start: int, message: str, root: P
     notes = [line for line in lines[start + 1 : end] if ": note: " in line]
     for place in filter(None, map(_PLACE.match, (lines[start], *notes, *including))):
         file = os.path.normpath(place["file"]).replace(os.sep, "/")
-        shown = name_in_repository(root, file)
-        if shown != file or not (os.path.isabs(file) or file.startswith(("<", "../"))):
-            return Failure(source, shown, int(place["line"]), message)
+        if _is_the_projects(file, root):
+            return Failure(source, name_in_repository(root, file), int(place["line"]), message)
     return Failure(source, name_in_repository(root, source) or "link", 0, message)
 
 

@@ -12,6 +12,7 @@ from rocm_env.compiler.invocation import SEARCH_FLAGS, Option, Source, flatten
 from rocm_env.compiler.session import Session
 from rocm_env.core.digests import value_digest
 from rocm_env.core.paths import path_within
+from rocm_env.inventory.siblings import top_of_copy
 
 # No host pass depends on its --offload-arch, so one value for all targets lets them share the result.
 HOST_PASS_ARCH = "gfx900"
@@ -84,11 +85,20 @@ def macro_flags(macros: dict[str, str | None]) -> list[str]:
     return [f"-U{name}" if value is None else f"-D{name}={value}" for name, value in sorted(macros.items())]
 
 
+def _among_siblings(session: Session, real: Path) -> str:
+    """The way to a path beside the project. An absolute one would reach the binary through `__FILE__`."""
+    top = top_of_copy(Path(session.source_root))
+    if top is None or not real.is_relative_to(top) or real.is_relative_to(session.folder):
+        return ""
+    return Path(os.path.relpath(real, session.source_root)).as_posix()
+
+
 def portable_path(session: Session, path: str) -> str:
     """The path within the store, else relative to the source root, else as it is."""
     if session.windows:
-        inside = path_within(path, session.source_root)
-        return os.path.realpath(path) if inside is None else inside.as_posix()
+        if (inside := path_within(path, session.source_root)) is not None:
+            return inside.as_posix()
+        return _among_siblings(session, Path(path).resolve()) or os.path.realpath(path)
     spelled = Path(os.path.realpath(os.path.dirname(os.path.abspath(path))), os.path.basename(path))
     real = Path(path).resolve() if os.path.isdir(path) else spelled
     for root, copy in session.stored.items():
@@ -100,7 +110,7 @@ def portable_path(session: Session, path: str) -> str:
         # The prefix differs from cell to cell; the way to it from the sources does not.
         link = Path(session.folder, "prefix")
         return os.path.relpath(link / real.relative_to(session.prefix), session.source_root)
-    return str(real)
+    return _among_siblings(session, real) or str(real)
 
 
 def _environment_includes(session: Session) -> list[str]:

@@ -80,9 +80,14 @@ def with_empty_submodules(repository: Path) -> str:
     return "\n".join(kept) if any(kept) else ""
 
 
+def top_of_copy(project: Path) -> Path | None:
+    """The folder that holds the project and its siblings, if `among_siblings` put it there."""
+    return next((folder for folder in project.parents if folder.name == _COPY), None)
+
+
 def name_in_repository(project: Path, name: str) -> str:
     """`../common/kernels.h` for a sibling that travels in the project, or that a build finds beside it."""
-    top = next((folder for folder in project.parents if folder.name == _COPY), None)
+    top = top_of_copy(project)
     if top and Path(name).is_relative_to(top):
         name = Path(os.path.relpath(name, project)).as_posix()
     if not name.startswith(f"{SIBLINGS}/"):

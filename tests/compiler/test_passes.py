@@ -37,6 +37,19 @@ def test_speed_and_folder_do_not_change_a_byte(make_wrapper, level):
     assert quick.passes(DEVICE, "-include-pch") and not plain.passes("-include-pch")
 
 
+def test_files_beside_the_project_bring_no_path_of_the_build(make_wrapper):
+    objects = []
+    for cell in ("one", "two"):
+        wrapper = make_wrapper(f"{cell}/.repository")
+        top = wrapper.root.parent
+        wrapper.write("../src/kernel.cu", KERNEL + "const char* source = __FILE__;\n")
+        wrapper.write("../include/step.h", "#define STEP 1\nconst char* header = __FILE__;\n")
+        wrapper.run("nvcc", "-c", f"{top}/src/kernel.cu", f"-I{top}/include", "-o", "kernel.o")
+        objects.append((wrapper.root / "kernel.o").read_bytes())
+    assert b"../include/step.h" in objects[0] and b".repository" not in objects[0]
+    assert objects[0] == objects[1]
+
+
 def test_a_loop_of_unknown_length_is_unrolled_only_if_it_asks(wrapper):
     def kernel(name, pragma, sign):
         loop = f"{pragma}\nfor (int i = 0; i < n; ++i) r = r {sign} x[i];"

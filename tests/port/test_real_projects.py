@@ -128,13 +128,13 @@ def test_files_beside_a_project_go_by_their_real_names(tree, capsys):
     assert findings[0]["message"] == "The submodule ../../dependencies/fmt is empty."
 
 
-def test_an_error_in_a_header_beside_the_project_has_its_place(tmp_path):
+@pytest.mark.parametrize("relative", [False, True])
+def test_an_error_in_a_header_beside_the_project_has_its_place(tmp_path, relative):
     top = tmp_path / ".repository"
-    printed = f"In file included from {top}/src/a.cu:1:\n{top}/include/a.h:7:2: error: no\n"
-    assert (
-        str(read_failure(f"{top}/src/a.cu", printed, top / "bindings/torch"))
-        == "../../include/a.h:7: error: no"
-    )
+    way = "../.." if relative else top
+    printed = f"In file included from {way}/src/a.cu:1:\n{way}/include/a.h:7:2: error: no\n"
+    failure = read_failure(f"{way}/src/a.cu", printed, top / "bindings/torch")
+    assert str(failure) == "../../include/a.h:7: error: no"
 
 
 @pytest.mark.parametrize(
