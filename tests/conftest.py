@@ -1,9 +1,28 @@
 import os
+import socket
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 
 REPOSITORY = Path(__file__).resolve().parent.parent
+
+
+@pytest.fixture
+def reserve_port():
+    """Gives ports on loopback for a server to listen on.
+
+    Each stays bound until the test ends, as the kernel may give a released port to another process.
+    """
+    with ExitStack() as stack:
+
+        def reserve():
+            held = stack.enter_context(socket.socket())
+            held.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            held.bind(("127.0.0.1", 0))
+            return held.getsockname()[1]
+
+        yield reserve
 
 
 @pytest.fixture(scope="session")

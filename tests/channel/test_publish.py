@@ -1,10 +1,8 @@
 import json
 import shutil
-import socket
 import subprocess
 import time
 import urllib.request
-from contextlib import ExitStack
 
 import pytest
 from channels import Client, make_package, programs, rocm_env
@@ -108,12 +106,10 @@ def test_a_bad_destination_is_explained(channel, to, words):
 
 
 @pytest.fixture
-def s3(tmp_path):
+def s3(tmp_path, reserve_port):
     """A real S3 server, with the bucket `conda`, which anyone may read."""
     parts = ["master", "volume", "filer", "s3"]
-    with ExitStack() as stack:
-        sockets = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(2 * len(parts))]
-        ports = [each.getsockname()[1] for each in sockets]
+    ports = [reserve_port() for _ in range(2 * len(parts))]
     keys = {"accessKey": "key", "secretKey": "secret"}
     users = [
         {"name": "me", "credentials": [keys], "actions": ["Admin"]},
@@ -131,13 +127,13 @@ def s3(tmp_path):
         subprocess.Popen(command, cwd=tmp_path, stderr=log) as server,
     ):
         try:
-            _make_bucket(endpoint, server)
+            _make_bucket(endpoint, server, tmp_path / "weed.log")
             yield endpoint
         finally:
             server.kill()
 
 
-def _make_bucket(endpoint, server):
+def _make_bucket(endpoint, server, log):
     import boto3
     from botocore.exceptions import BotoCoreError, ClientError
 
@@ -147,7 +143,7 @@ def _make_bucket(endpoint, server):
         try:
             return client.create_bucket(Bucket="conda")
         except (BotoCoreError, ClientError):
-            assert server.poll() is None and time.monotonic() < deadline
+            assert server.poll() is None and time.monotonic() < deadline, log.read_text()
             time.sleep(0.3)
 
 

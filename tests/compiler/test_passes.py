@@ -4,7 +4,6 @@ import gzip
 import hashlib
 import json
 import os
-import socket
 import subprocess
 from pathlib import Path
 
@@ -181,10 +180,10 @@ def test_no_rpath_into_the_sdk_survives(wrapper, default_sdk):
     assert b"$ORIGIN/kept" in content and b"rocm-env-sdk" not in content
 
 
-def test_machines_share_passes_through_redis_and_survive_its_end(make_wrapper, template, tmp_path):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+def test_machines_share_passes_through_redis_and_survive_its_end(
+    make_wrapper, template, tmp_path, reserve_port
+):
+    port = reserve_port()
     command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
     env = {**os.environ, "CCACHE_REMOTE_STORAGE": f"redis://127.0.0.1:{port}"}
 

@@ -1,7 +1,6 @@
 import json
 import os
 import shutil
-import socket
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -73,8 +72,6 @@ def workspace(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def closed_port():
+def closed_port(reserve_port):
     """An address on loopback that refuses connections."""
-    with socket.socket() as reserved:
-        reserved.bind(("127.0.0.1", 0))
-        yield f"127.0.0.1:{reserved.getsockname()[1]}"
+    return f"127.0.0.1:{reserve_port()}"

@@ -32,13 +32,19 @@ from rocm_env.sources.registries import DEBIAN_SNAPSHOT
 from rocm_env.targets import parse_targets
 
 PYTHON = "{}.{}".format(*sys.version_info)
-SHARED_DEBIAN_FILES = debian_folder()
 PAIR = variants.torch_variant(variants.DEFAULT_TORCH)
 
 
 @pytest.fixture(scope="module")
 def resolver():
     return Resolver(load_settings(), tested=False)
+
+
+@pytest.fixture(scope="module")
+def debian_files(resolver):
+    """A mirror with the SDK's sources. A cache may keep the SDK itself after they were removed."""
+    resolver.support("rocm-env-sdk", PAIR).recipe.fetch_sources(load_settings())
+    return debian_folder()
 
 
 @pytest.fixture
@@ -202,9 +208,9 @@ class TestWithoutDebian:
         assert fetch({"torch_from": tmp_path / "venv"}).sdk_root == root
         assert "no compatibility between minor releases" in caplog.text
 
-    def test_ubuntu_takes_debians_address_from_its_own_files(self, fetch, tmp_path):
+    def test_ubuntu_takes_debians_address_from_its_own_files(self, debian_files, fetch, tmp_path):
         (tmp_path / "site").mkdir()
-        (tmp_path / "site/debian").symlink_to(SHARED_DEBIAN_FILES)
+        (tmp_path / "site/debian").symlink_to(debian_files)
         with serving(tmp_path / "site") as address:
             template = f"Suite: trixie\nBaseURI: {address}/debian/\n"
             write(tmp_path / "usr/share/python-apt/templates/Debian.info", template)
@@ -212,10 +218,12 @@ class TestWithoutDebian:
         assert list(tmp_path.glob("cache/**/*.deb"))
 
     @pytest.mark.parametrize("known_to", ["apt", "a comment"])
-    def test_the_snapshot_archive_serves_what_the_mirror_has_dropped(self, fetch, tmp_path, known_to):
+    def test_the_snapshot_archive_serves_what_the_mirror_has_dropped(
+        self, debian_files, fetch, tmp_path, known_to
+    ):
         """The first form is built into Debian's libapt-pkg 7; the second is in its container image."""
         (tmp_path / "site/archive/debian").mkdir(parents=True)
-        (tmp_path / "site/archive/debian" / DEBIAN_SNAPSHOT).symlink_to(SHARED_DEBIAN_FILES)
+        (tmp_path / "site/archive/debian" / DEBIAN_SNAPSHOT).symlink_to(debian_files)
         with serving(tmp_path / "site") as address:
             sources = f"Types: deb\nURIs: {address}/debian\n"
             if known_to == "apt":
