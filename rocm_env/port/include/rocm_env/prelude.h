@@ -24,6 +24,7 @@ template <class... Details>
 
 #include "address_spaces.h"
 #include "atomics.h"
+#include "block_votes.h"
 #include "host_maths.h"
 #include "intrinsics.h"
 #include "maths.h"
