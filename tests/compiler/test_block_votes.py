@@ -15,9 +15,21 @@ __global__ void vote(int* out, int first, int last, int split) {
   out[3 * thread + 2] = __syncthreads_or(predicate) != 0;
 }
 
-int main() {
+__global__ void place(int* out) {
+  extern __shared__ char dynamic[];
+  out[0] = __syncthreads_count(threadIdx.x & 1);
+  out[1] = __cvta_generic_to_shared(dynamic) % 1024;
+}
+
+int main(int arguments, char**) {
   int *out, checked = 0, wrong = 0;
   cudaMallocManaged(&out, 3 * 256 * sizeof(int));
+  if (arguments > 1) {
+    place<<<1, 128, 2048>>>(out);
+    cudaDeviceSynchronize();
+    printf("%d votes, offset %d", out[0], out[1]);
+    return 0;
+  }
   for (int side : {2, 4, 6, 8, 9, 16})
     for (int gone : {0, 1, side * side / 2 - 1}) {
       const int first = gone, last = side * side - gone;
@@ -42,3 +54,8 @@ def program(tmp_path_factory, default_sdk, toolbox):
 def test_each_thread_gets_the_blocks_vote(program, arch):
     done = program.run(arch)
     assert (done.returncode, done.stdout, done.stderr) == (0, "0 of 3660 wrong\n", "")
+
+
+@pytest.mark.parametrize("arch", cuda_programs.BOTH_WAVE_SIZES)
+def test_dynamic_shared_memory_still_begins_at_a_multiple_of_1_kib(program, arch):
+    assert program.run(arch, "place").stdout == "64 votes, offset 0"

@@ -9,7 +9,10 @@
 namespace rocm_env {
 
 ROCM_ENV_ADDED int threads_for_which(bool holds) {
-  __shared__ int votes;
+  // Dynamic shared memory follows these words. CUDA's vote takes none, so that memory begins at a multiple of
+  // 1 KiB there, and code that swizzles addresses counts on that.
+  __shared__ int words[256];
+  int& votes = words[0];
   __scoped_atomic_store_n(&votes, 0, __ATOMIC_RELAXED, __MEMORY_SCOPE_WRKGRP);
   __syncthreads();
   if (holds) __scoped_atomic_fetch_add(&votes, 1, __ATOMIC_RELAXED, __MEMORY_SCOPE_WRKGRP);
